@@ -1,0 +1,1 @@
+"""The `tenterhook` command and the local stack."""

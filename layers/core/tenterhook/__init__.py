@@ -1,0 +1,1 @@
+"""The core of Tenterhook, shipped to every function as a Lambda layer."""

@@ -1,0 +1,1 @@
+"""Plain values that the rest of the core passes around. Nothing here does I/O."""
