@@ -1,0 +1,36 @@
+"""The bytes of a POST."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from urllib3.connection import HTTPConnection
+
+from tenterhook.transport.urls import Url
+
+_FRAMING = frozenset({"host", "content-length", "transfer-encoding"})
+
+
+class _Writer(HTTPConnection):
+    """urllib3's request writer with no socket, so that head and body can leave in one write."""
+
+    def __init__(self, host: str) -> None:
+        super().__init__(host)
+        self.written: list[bytes] = []
+
+    def send(self, data: Any) -> None:
+        self.written.append(data)
+
+
+def encode(url: Url, body: bytes, headers: Mapping[str, str], own: Mapping[str, str]) -> bytes:
+    """The endpoint's `own` headers replace neither the framing nor any of `headers`."""
+    fields = {"Host": url.origin.authority, **headers}
+    if own:
+        taken = _FRAMING.union(map(str.lower, headers))
+        fields.update((name, value) for name, value in own.items() if name.lower() not in taken)
+    writer = _Writer(url.origin.host)
+    try:
+        writer.request("POST", url.target, body, fields)
+    except ValueError:
+        # The library's message quotes the value, which may be a secret.
+        raise ValueError("a header holds a character that HTTP cannot carry") from None
+    return b"".join(writer.written)
