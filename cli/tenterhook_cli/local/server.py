@@ -1,0 +1,29 @@
+"""The embedded emulator's own process: ministack, on a socket that is already listening."""
+
+import asyncio
+import resource
+import sys
+
+from hypercorn.asyncio import serve
+from hypercorn.config import Config
+from ministack.app import app
+
+DESCRIPTORS = 8192
+
+
+def run(listener: int, function_python: str) -> None:
+    # Each function process costs three descriptors, and macOS starts with 256.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
+    # ministack starts Python functions with this, and has no setting for it.
+    sys.executable = function_python
+    config = Config()
+    config.bind = [f"fd://{listener}"]
+    config.backlog = 512
+    config.keep_alive_timeout = 75
+    config.loglevel = "WARNING"
+    asyncio.run(serve(app, config))
+
+
+if __name__ == "__main__":
+    run(int(sys.argv[1]), sys.argv[2])

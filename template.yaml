@@ -1,0 +1,1523 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Tenterhook sends outbound webhooks, signed, retried, kept and replayable.
+
+Parameters:
+  ApiType:
+    Description: The kind of API Gateway. HTTP is cheaper; REST can take AWS WAF.
+    Type: String
+    Default: HTTP
+    AllowedValues: [HTTP, REST]
+  ApiRateLimit:
+    Description: Requests a second that API Gateway lets through to each route.
+    Type: Number
+    Default: 500
+    MinValue: 1
+  ApiBurstLimit:
+    Description: Requests that API Gateway lets through to each route in a burst.
+    Type: Number
+    Default: 1000
+    MinValue: 1
+  DomainName:
+    Description: A custom domain for the API, such as hooks.example.com. Needs CertificateArn.
+    Type: String
+    Default: ""
+    AllowedPattern: ([a-z0-9-]+(\.[a-z0-9-]+)+)?
+    ConstraintDescription: must be a host name in lower case
+  CertificateArn:
+    Description: An ACM certificate for DomainName, in the stack's region.
+    Type: String
+    Default: ""
+  HostedZoneId:
+    Description: The Route 53 zone in which to create DomainName. Leave empty to create the record yourself.
+    Type: String
+    Default: ""
+  Catalogs:
+    Description: The built-in event types to load, comma-separated (rakesign, macaaw), or empty.
+    Type: String
+    Default: rakesign,macaaw
+    AllowedPattern: ((rakesign|macaaw)( *, *(rakesign|macaaw))*)?
+    ConstraintDescription: must be rakesign, macaaw, both with a comma between them, or empty
+  RetentionDays:
+    Description: Days for which events and their history are kept.
+    Type: Number
+    Default: 90
+    MinValue: 7
+  WorkerConcurrency:
+    Description: The most invocations of the worker at a time, each with up to ten deliveries.
+    Type: Number
+    Default: 100
+    AllowedValues: [2, 4, 8, 16, 25, 50, 100, 200, 300, 500, 750, 1000]
+  WorkerSubnetIds:
+    Description: Private subnets for the worker, comma-separated, for fixed egress addresses.
+    Type: String
+    Default: ""
+    AllowedPattern: (subnet-[0-9a-f]+(,subnet-[0-9a-f]+)*)?
+    ConstraintDescription: must be subnet ids with commas and no spaces between them
+  WorkerSecurityGroupIds:
+    Description: The worker's security groups in those subnets, comma-separated.
+    Type: String
+    Default: ""
+    AllowedPattern: (sg-[0-9a-f]+(,sg-[0-9a-f]+)*)?
+    ConstraintDescription: must be security group ids with commas and no spaces between them
+  AllowedDestinations:
+    Description: Destinations exempt from the URL guard, comma-separated (HOST, HOST:PORT or CIDR).
+    Type: String
+    Default: ""
+    MaxLength: 500
+  DeniedDestinations:
+    Description: Destinations blocked besides private ones, comma-separated (HOST, HOST:PORT or CIDR).
+    Type: String
+    Default: ""
+    MaxLength: 700
+  JwtIssuer:
+    Description: The iss claim of tokens in the rakesign format.
+    Type: String
+    Default: rakerone-process
+    AllowedPattern: "[ -~]{1,100}"
+    ConstraintDescription: must be 1 to 100 printable ASCII characters
+  UserAgent:
+    Description: The User-Agent of deliveries in the standard and rakesign formats.
+    Type: String
+    Default: Tenterhook/1
+    AllowedPattern: "[ -~]{1,100}"
+    ConstraintDescription: must be 1 to 100 printable ASCII characters
+  MacaawUserAgent:
+    Description: The User-Agent of deliveries in the macaaw format.
+    Type: String
+    Default: Macaaw-Webhooks/1
+    AllowedPattern: "[ -~]{1,100}"
+    ConstraintDescription: must be 1 to 100 printable ASCII characters
+  PortalName:
+    Description: The name that customers see in the portal.
+    Type: String
+    Default: Webhooks
+    MaxLength: 60
+  PortalColor:
+    Description: The portal's accent colour.
+    Type: String
+    Default: "#2563eb"
+    AllowedPattern: "#[0-9a-fA-F]{6}"
+    ConstraintDescription: "must look like #2563eb"
+  PortalFrameAncestors:
+    Description: Origins that may show the portal in a frame, comma-separated.
+    Type: String
+    Default: ""
+    MaxLength: 400
+    AllowedPattern: (https?://[A-Za-z0-9*.:-]+( *, *https?://[A-Za-z0-9*.:-]+)*)?
+    ConstraintDescription: must be origins such as https://app.example.com, without a path
+  IntakeRuleArns:
+    Description: EventBridge rules that may send to the intake queue, as comma-separated ARNs.
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:events:[a-z0-9-]+:\d{12}:rule/[^, ]+(,arn:[a-z-]+:events:[a-z0-9-]+:\d{12}:rule/[^, ]+)*)?
+    ConstraintDescription: must be rule ARNs with commas and no spaces between them
+  AlarmEmail:
+    Description: An address to subscribe to the alarm topic.
+    Type: String
+    Default: ""
+  LogRetentionDays:
+    Description: Days for which the functions' logs are kept.
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
+  EnableTracing:
+    Description: Whether to trace the functions with X-Ray.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  EnableDashboard:
+    Description: Whether to create a CloudWatch dashboard.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  ExistingTableName:
+    Description: A restored or retained table to use instead of a new one.
+    Type: String
+    Default: ""
+    AllowedPattern: ([A-Za-z0-9_.-]{3,255})?
+    ConstraintDescription: must be a table's name, not its ARN
+  ExistingEncryptionKeyArn:
+    Description: The secret that opens ExistingTableName, if another stack wrote that table.
+    Type: String
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:secretsmanager:.+)?
+    ConstraintDescription: must be the full ARN of a secret
+  EmulatorUrl:
+    Description: For development only. The emulator's address, such as http://localhost:4566.
+    Type: String
+    Default: ""
+    AllowedPattern: (https?://[^/]+)?
+    ConstraintDescription: must be a URL without a path or a trailing slash
+  TimeScale:
+    Description: For development only. Divides the waits between attempts.
+    Type: Number
+    Default: 1
+    MinValue: 1
+
+Rules:
+  WorkerInSubnets:
+    RuleCondition: !Not [!Equals [!Ref WorkerSubnetIds, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref DeniedDestinations, ""]]
+        AssertDescription: WorkerSubnetIds needs DeniedDestinations to cover every range of the VPC.
+      - Assert: !Not [!Equals [!Ref WorkerSecurityGroupIds, ""]]
+        AssertDescription: WorkerSubnetIds needs WorkerSecurityGroupIds.
+  CustomDomain:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs CertificateArn.
+  AdoptedKey:
+    RuleCondition: !Not [!Equals [!Ref ExistingEncryptionKeyArn, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref ExistingTableName, ""]]
+        AssertDescription: ExistingEncryptionKeyArn needs ExistingTableName.
+
+Mappings:
+  # A parameter's value is text, and the emulator's queue poller stops unless it gets a number.
+  Numbers:
+    "2": {Value: 2}
+    "4": {Value: 4}
+    "8": {Value: 8}
+    "16": {Value: 16}
+    "25": {Value: 25}
+    "50": {Value: 50}
+    "100": {Value: 100}
+    "200": {Value: 200}
+    "300": {Value: 300}
+    "500": {Value: 500}
+    "750": {Value: 750}
+    "1000": {Value: 1000}
+
+Conditions:
+  UseHttpApi: !Equals [!Ref ApiType, HTTP]
+  UseRestApi: !Equals [!Ref ApiType, REST]
+  HasDomain: !And
+    - !Not [!Equals [!Ref DomainName, ""]]
+    - !Not [!Equals [!Ref CertificateArn, ""]]
+  HasDomainRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
+  InSubnets: !And
+    - !Not [!Equals [!Ref WorkerSubnetIds, ""]]
+    - !Not [!Equals [!Ref WorkerSecurityGroupIds, ""]]
+  HasIntakeRules: !Not [!Equals [!Ref IntakeRuleArns, ""]]
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  Traced: !Equals [!Ref EnableTracing, "true"]
+  HasDashboard: !Equals [!Ref EnableDashboard, "true"]
+  OwnTable: !Equals [!Ref ExistingTableName, ""]
+  OwnEncryptionKey: !Equals [!Ref ExistingEncryptionKeyArn, ""]
+  OnEmulator: !Not [!Equals [!Ref EmulatorUrl, ""]]
+
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [arm64]
+    MemorySize: 256
+    Layers: [!Ref CoreLayer]
+    Tracing: !If [Traced, Active, PassThrough]
+    LoggingConfig:
+      LogFormat: JSON
+      ApplicationLogLevel: INFO
+      SystemLogLevel: WARN
+    # Lambda takes 4 KB of variables in all, hence the parameters' length limits.
+    Environment:
+      Variables:
+        TABLE_NAME: !If [OwnTable, !Ref Table, !Ref ExistingTableName]
+        DELIVERY_QUEUE_URL: !Ref DeliveryQueue
+        CHORE_QUEUE_URL: !Ref ChoreQueue
+        DEAD_LETTER_QUEUE_URL: !Ref DeadLetterQueue
+        PARKED_QUEUE_URL: !Ref ParkedQueue
+        INTAKE_REJECTS_QUEUE_URL: !Ref IntakeRejectsQueue
+        WAIT_STATE_MACHINE_ARN: !Ref WaitStateMachine
+        EVENT_BUS_NAME: !Ref EventBus
+        ROOT_KEY_SECRET: !GetAtt RootKey.Id
+        ENCRYPTION_KEY_SECRET: !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]
+        PUBLIC_URL: !If
+          - HasDomain
+          - !Sub https://${DomainName}
+          - !If
+            - OnEmulator
+            - !Sub
+              - ${EmulatorUrl}/_aws/execute-api/${Api}/live
+              - Api: !If [UseHttpApi, !Ref HttpApi, !Ref RestApi]
+            - !If
+              - UseHttpApi
+              - !Sub ${HttpApi.ApiEndpoint}/live
+              - !Sub https://${RestApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+        CATALOGS: !Ref Catalogs
+        RETENTION_DAYS: !Ref RetentionDays
+        TIME_SCALE: !Ref TimeScale
+        ALLOWED_DESTINATIONS: !Ref AllowedDestinations
+        DENIED_DESTINATIONS: !Ref DeniedDestinations
+        JWT_ISSUER: !Ref JwtIssuer
+        USER_AGENT: !Ref UserAgent
+        MACAAW_USER_AGENT: !Ref MacaawUserAgent
+        PORTAL_NAME: !Ref PortalName
+        PORTAL_COLOR: !Ref PortalColor
+        PORTAL_FRAME_ANCESTORS: !Ref PortalFrameAncestors
+
+Resources:
+  # ---- Table and keys
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    Condition: OwnTable
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - {AttributeName: p, AttributeType: S}
+        - {AttributeName: s, AttributeType: S}
+        - {AttributeName: i, AttributeType: S}
+        - {AttributeName: w, AttributeType: S}
+        - {AttributeName: u, AttributeType: "N"}
+      KeySchema:
+        - {AttributeName: p, KeyType: HASH}
+        - {AttributeName: s, KeyType: RANGE}
+      GlobalSecondaryIndexes:
+        - IndexName: status
+          KeySchema:
+            - {AttributeName: i, KeyType: HASH}
+            - {AttributeName: s, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: overdue
+          KeySchema:
+            - {AttributeName: w, KeyType: HASH}
+            - {AttributeName: u, KeyType: RANGE}
+          Projection: {ProjectionType: KEYS_ONLY}
+      TimeToLiveSpecification: {AttributeName: x, Enabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  RootKey:
+    Type: AWS::SecretsManager::Secret
+    Properties:
+      Description: Tenterhook's root API keys, separated by white space.
+      GenerateSecretString:
+        PasswordLength: 48
+        # Spelled out, because the emulator ignores ExcludePunctuation.
+        ExcludeCharacters: '!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
+
+  EncryptionKey:
+    Type: AWS::SecretsManager::Secret
+    Condition: OwnEncryptionKey
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: The keys that open the signing secrets in Tenterhook's table. The first is current.
+      # Never edit these lines: CloudFormation would generate a key that opens nothing.
+      GenerateSecretString:
+        PasswordLength: 64
+        ExcludeCharacters: '!"#$%&''()*+,-./:;<=>?@[\]^_`{|}~'
+
+  # ---- Queues. Each visibility timeout is six times the timeout of the queue's function.
+
+  # Attempts that are due, or will be within 15 minutes.
+  DeliveryQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 540
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
+        maxReceiveCount: 8
+
+  # Background jobs.
+  ChoreQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 720
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
+        maxReceiveCount: 8
+
+  # Deliveries and chores that kept failing. The sweep drives them again.
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # Dead letters that the sweep gave up on.
+  ParkedQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # Events published by queue. Only an outage of hours uses up the receives.
+  IntakeQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+      VisibilityTimeout: 360
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt IntakeRejectsQueue.Arn
+        maxReceiveCount: 50
+
+  # Intake messages that were not accepted.
+  IntakeRejectsQueue:
+    Type: AWS::SQS::Queue
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  IntakeQueuePolicy:
+    Type: AWS::SQS::QueuePolicy
+    Condition: HasIntakeRules
+    Properties:
+      Queues: [!Ref IntakeQueue]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: events.amazonaws.com}
+            Action: sqs:SendMessage
+            Resource: !GetAtt IntakeQueue.Arn
+            Condition:
+              ArnEquals:
+                aws:SourceArn: !Split [",", !Ref IntakeRuleArns]
+
+  EventBus:
+    Type: AWS::Events::EventBus
+    Properties:
+      Name: !Sub ${AWS::StackName}-events
+
+  # ---- Waits longer than the 15 minutes that SQS can delay a message
+
+  WaitStateMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      Role: !GetAtt WaitRole.Arn
+      DefinitionSubstitutions:
+        Partition: !Ref AWS::Partition
+        QueueUrl: !Ref DeliveryQueue
+      Definition:
+        StartAt: Wait
+        States:
+          Wait:
+            Type: Wait
+            SecondsPath: $.seconds
+            Next: Send
+          Send:
+            Type: Task
+            Resource: arn:${Partition}:states:::sqs:sendMessage
+            Parameters:
+              QueueUrl: ${QueueUrl}
+              MessageBody.$: $.body
+              MessageGroupId.$: $.group
+            # About six hours in all.
+            Retry:
+              - ErrorEquals: [States.ALL]
+                IntervalSeconds: 2
+                BackoffRate: 2
+                MaxDelaySeconds: 900
+                MaxAttempts: 32
+            End: true
+
+  WaitRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: states.amazonaws.com}}
+      Policies:
+        - PolicyName: wait
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt DeliveryQueue.Arn
+
+  # ---- Functions
+  #
+  # The roles are written out because those that SAM generates reach every queue and log group.
+  # On AWS a starred SQS action matches only the one action, which covers its batch call too;
+  # the emulator asks for the batch call by its own name.
+
+  CoreLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-core
+      ContentUri: layers/core
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64]
+      RetentionPolicy: Delete
+
+  SharedPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Metadata:
+      cfn-lint: {config: {ignore_checks: [W3037]}}
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # This grants nothing on AWS, which has no such action and checks each statement of a
+          # batch against the roles' PartiQL actions. The emulator asks for the call's own name,
+          # and for no table.
+          - Effect: Allow
+            Action: dynamodb:BatchExecuteStatement
+            Resource: "*"
+          - !If
+            - Traced
+            - Effect: Allow
+              Action: [xray:PutTraceSegments, xray:PutTelemetryRecords]
+              Resource: "*"
+            - !Ref AWS::NoValue
+
+  PublishFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: .}
+    Properties:
+      Description: Accepts events over HTTP and queues their deliveries.
+      CodeUri: functions/publish
+      Handler: app.handler
+      Timeout: 29
+      Role: !GetAtt PublishRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref PublishLogs
+
+  PublishLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  PublishRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref SharedPolicy
+      Policies:
+        - PolicyName: publish
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt PublishLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PartiQLInsert
+                  - dynamodb:PartiQLUpdate
+                Resource: !If
+                  - OwnTable
+                  - !GetAtt Table.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}
+              - Effect: Allow
+                Action: sqs:SendMessage*
+                Resource: !GetAtt DeliveryQueue.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource:
+                  - !GetAtt RootKey.Id
+                  - !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]
+
+  IntakeFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: .}
+    Properties:
+      Description: Accepts events from the intake queue and queues their deliveries.
+      CodeUri: functions/publish
+      Handler: intake.handler
+      Timeout: 60
+      Role: !GetAtt IntakeRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref IntakeLogs
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt IntakeQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  IntakeLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  IntakeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref SharedPolicy
+      Policies:
+        - PolicyName: intake
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt IntakeLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PartiQLInsert
+                  - dynamodb:PartiQLUpdate
+                Resource: !If
+                  - OwnTable
+                  - !GetAtt Table.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}
+              - Effect: Allow
+                Action: sqs:SendMessage*
+                Resource:
+                  - !GetAtt DeliveryQueue.Arn
+                  - !GetAtt IntakeRejectsQueue.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage*, sqs:GetQueueAttributes]
+                Resource: !GetAtt IntakeQueue.Arn
+
+  ManageFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: .}
+    Properties:
+      Description: Serves every route but publishing.
+      CodeUri: functions/manage
+      Handler: app.handler
+      Timeout: 29
+      Role: !GetAtt ManageRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref ManageLogs
+
+  ManageLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  ManageRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref SharedPolicy
+      Policies:
+        - PolicyName: manage
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt ManageLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:PartiQLInsert
+                  - dynamodb:PartiQLUpdate
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                  - dynamodb:DeleteItem
+                Resource: !If
+                  - OwnTable
+                  - !GetAtt Table.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*
+                  - Name: !If [OwnTable, !Ref Table, !Ref ExistingTableName]
+              - Effect: Allow
+                Action: sqs:SendMessage*
+                Resource:
+                  - !GetAtt DeliveryQueue.Arn
+                  - !GetAtt ChoreQueue.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource:
+                  - !GetAtt RootKey.Id
+                  - !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]
+
+  DeliverFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: .}
+    Properties:
+      Description: Makes the attempts.
+      CodeUri: functions/deliver
+      Handler: app.handler
+      Timeout: 90
+      Role: !GetAtt DeliverRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref DeliverLogs
+      # A retry goes back through the queue that triggers this function. The ladder ends the chain.
+      RecursiveLoop: Allow
+      VpcConfig: !If
+        - InSubnets
+        - SubnetIds: !Split [",", !Ref WorkerSubnetIds]
+          SecurityGroupIds: !Split [",", !Ref WorkerSecurityGroupIds]
+        - !Ref AWS::NoValue
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt DeliveryQueue.Arn
+            BatchSize: 10
+            # Any window can hold the messages of a quiet queue for 20 seconds.
+            MaximumBatchingWindowInSeconds: 0
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig:
+              MaximumConcurrency: !FindInMap [Numbers, !Ref WorkerConcurrency, Value]
+
+  DeliverLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  DeliverRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref SharedPolicy
+        - !If
+          - InSubnets
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaENIManagementAccess
+          - !Ref AWS::NoValue
+      Policies:
+        - PolicyName: deliver
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt DeliverLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:BatchGetItem
+                  - dynamodb:PartiQLInsert
+                  - dynamodb:PartiQLUpdate
+                  - dynamodb:PartiQLDelete
+                  - dynamodb:UpdateItem
+                Resource: !If
+                  - OwnTable
+                  - !GetAtt Table.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}
+              - Effect: Allow
+                Action:
+                  - sqs:ReceiveMessage
+                  - sqs:DeleteMessage*
+                  - sqs:GetQueueAttributes
+                  - sqs:ChangeMessageVisibility*
+                  - sqs:SendMessage*
+                Resource: !GetAtt DeliveryQueue.Arn
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource: !Ref WaitStateMachine
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !GetAtt EventBus.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]
+
+  SweepFunction:
+    Type: AWS::Serverless::Function
+    Metadata: {BuildMethod: makefile, ContextPath: .}
+    Properties:
+      Description: Runs background chores, the daily cleanup and the rescue of stalled deliveries.
+      CodeUri: functions/sweep
+      Handler: app.handler
+      Timeout: 120
+      Role: !GetAtt SweepRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref SweepLogs
+      # A long chore queues its own next step.
+      RecursiveLoop: Allow
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ChoreQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+        # Unnamed, the schedules of two stacks would collide.
+        Cleanup:
+          Type: ScheduleV2
+          Properties:
+            Name: !Sub ${AWS::StackName}-cleanup
+            ScheduleExpression: rate(1 day)
+            Input: '{"task":"cleanup"}'
+        Rescue:
+          Type: ScheduleV2
+          Properties:
+            Name: !Sub ${AWS::StackName}-rescue
+            ScheduleExpression: rate(5 minutes)
+            Input: '{"task":"rescue"}'
+
+  SweepLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  SweepRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
+      ManagedPolicyArns:
+        - !Ref SharedPolicy
+      Policies:
+        - PolicyName: sweep
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt SweepLogs.Arn
+              - Effect: Allow
+                Action:
+                  - dynamodb:BatchGetItem
+                  - dynamodb:Query
+                  - dynamodb:Scan
+                  - dynamodb:PartiQLInsert
+                  - dynamodb:PartiQLUpdate
+                  - dynamodb:PartiQLDelete
+                  - dynamodb:PutItem
+                  - dynamodb:UpdateItem
+                  - dynamodb:DeleteItem
+                Resource: !If
+                  - OwnTable
+                  - !GetAtt Table.Arn
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTableName}
+              - Effect: Allow
+                Action: dynamodb:Query
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*
+                  - Name: !If [OwnTable, !Ref Table, !Ref ExistingTableName]
+              - Effect: Allow
+                Action: sqs:SendMessage*
+                Resource:
+                  - !GetAtt DeliveryQueue.Arn
+                  - !GetAtt ChoreQueue.Arn
+                  - !GetAtt ParkedQueue.Arn
+              - Effect: Allow
+                Action: [sqs:ReceiveMessage, sqs:DeleteMessage*, sqs:GetQueueAttributes]
+                Resource:
+                  - !GetAtt ChoreQueue.Arn
+                  - !GetAtt DeadLetterQueue.Arn
+                  - !GetAtt ParkedQueue.Arn
+              - Effect: Allow
+                Action: sqs:ChangeMessageVisibility*
+                Resource: !GetAtt ChoreQueue.Arn
+              - Effect: Allow
+                Action: states:StartExecution
+                Resource: !Ref WaitStateMachine
+              - Effect: Allow
+                Action: events:PutEvents
+                Resource: !GetAtt EventBus.Arn
+              - Effect: Allow
+                Action: secretsmanager:GetSecretValue
+                Resource: !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]
+
+  # ---- The API. Plain resources, because SAM's own API types get no routes on the emulator.
+
+  PublishPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref PublishFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub
+        - arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+        - Api: !If [UseHttpApi, !Ref HttpApi, !Ref RestApi]
+
+  ManagePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref ManageFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub
+        - arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+        - Api: !If [UseHttpApi, !Ref HttpApi, !Ref RestApi]
+
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Condition: UseHttpApi
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+
+  HttpPublishIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt PublishFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  HttpManageIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt ManageFunction.Arn
+      PayloadFormatVersion: "2.0"
+
+  HttpPublishRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /v1/events
+      Target: !Sub integrations/${HttpPublishIntegration}
+
+  HttpBatchRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /v1/events/batch
+      Target: !Sub integrations/${HttpPublishIntegration}
+
+  HttpRootRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: ANY /
+      Target: !Sub integrations/${HttpManageIntegration}
+
+  HttpProxyRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: ANY /{proxy+}
+      Target: !Sub integrations/${HttpManageIntegration}
+
+  HttpStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Condition: UseHttpApi
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: live
+      AutoDeploy: true
+      DefaultRouteSettings:
+        ThrottlingRateLimit: !Ref ApiRateLimit
+        ThrottlingBurstLimit: !Ref ApiBurstLimit
+
+  RestApi:
+    Type: AWS::ApiGateway::RestApi
+    Condition: UseRestApi
+    Properties:
+      Name: !Ref AWS::StackName
+      EndpointConfiguration: {Types: [REGIONAL]}
+      # Bodies pass as bytes, so invalid text is refused by the function and not repaired on the way.
+      BinaryMediaTypes: ["*/*"]
+
+  RestProxyPath:
+    Type: AWS::ApiGateway::Resource
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ParentId: !GetAtt RestApi.RootResourceId
+      PathPart: "{proxy+}"
+
+  RestVersionPath:
+    Type: AWS::ApiGateway::Resource
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ParentId: !GetAtt RestApi.RootResourceId
+      PathPart: v1
+
+  RestEventsPath:
+    Type: AWS::ApiGateway::Resource
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ParentId: !Ref RestVersionPath
+      PathPart: events
+
+  RestBatchPath:
+    Type: AWS::ApiGateway::Resource
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ParentId: !Ref RestEventsPath
+      PathPart: batch
+
+  RestPublishMethod:
+    Type: AWS::ApiGateway::Method
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ResourceId: !Ref RestEventsPath
+      HttpMethod: POST
+      AuthorizationType: NONE
+      Integration:
+        Type: AWS_PROXY
+        IntegrationHttpMethod: POST
+        Uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${PublishFunction.Arn}/invocations
+
+  RestBatchMethod:
+    Type: AWS::ApiGateway::Method
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ResourceId: !Ref RestBatchPath
+      HttpMethod: POST
+      AuthorizationType: NONE
+      Integration:
+        Type: AWS_PROXY
+        IntegrationHttpMethod: POST
+        Uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${PublishFunction.Arn}/invocations
+
+  RestRootMethod:
+    Type: AWS::ApiGateway::Method
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ResourceId: !GetAtt RestApi.RootResourceId
+      HttpMethod: ANY
+      AuthorizationType: NONE
+      Integration:
+        Type: AWS_PROXY
+        IntegrationHttpMethod: POST
+        Uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ManageFunction.Arn}/invocations
+
+  RestProxyMethod:
+    Type: AWS::ApiGateway::Method
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      ResourceId: !Ref RestProxyPath
+      HttpMethod: ANY
+      AuthorizationType: NONE
+      Integration:
+        Type: AWS_PROXY
+        IntegrationHttpMethod: POST
+        Uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${ManageFunction.Arn}/invocations
+
+  # A deployment is a snapshot: give it a new logical id whenever the resources above change.
+  RestDeployment:
+    Type: AWS::ApiGateway::Deployment
+    Condition: UseRestApi
+    DependsOn: [RestPublishMethod, RestBatchMethod, RestRootMethod, RestProxyMethod]
+    Properties:
+      RestApiId: !Ref RestApi
+
+  RestStage:
+    Type: AWS::ApiGateway::Stage
+    Condition: UseRestApi
+    Properties:
+      RestApiId: !Ref RestApi
+      DeploymentId: !Ref RestDeployment
+      StageName: live
+      TracingEnabled: !If [Traced, true, false]
+      MethodSettings:
+        - ResourcePath: /*
+          HttpMethod: "*"
+          ThrottlingRateLimit: !Ref ApiRateLimit
+          ThrottlingBurstLimit: !Ref ApiBurstLimit
+
+  Domain:
+    Type: AWS::ApiGatewayV2::DomainName
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      DomainNameConfigurations:
+        - CertificateArn: !Ref CertificateArn
+          EndpointType: REGIONAL
+          SecurityPolicy: TLS_1_2
+
+  DomainMapping:
+    Type: AWS::ApiGatewayV2::ApiMapping
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref Domain
+      ApiId: !If [UseHttpApi, !Ref HttpApi, !Ref RestApi]
+      Stage: !If [UseHttpApi, !Ref HttpStage, !Ref RestStage]
+
+  DomainRecord:
+    Type: AWS::Route53::RecordSet
+    Condition: HasDomainRecord
+    Properties:
+      HostedZoneId: !Ref HostedZoneId
+      Name: !Ref DomainName
+      Type: A
+      AliasTarget:
+        DNSName: !GetAtt Domain.RegionalDomainName
+        HostedZoneId: !GetAtt Domain.RegionalHostedZoneId
+
+  # ---- Metrics, taken from log lines. They have no dimensions, so there are always six.
+  # The sample count of AttemptMilliseconds is the number of attempts.
+
+  AttemptFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref DeliverLogs
+      FilterPattern: '{ $.message = "attempt" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: AttemptMilliseconds
+          MetricValue: $.ms
+
+  FailedAttemptFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref DeliverLogs
+      FilterPattern: '{ $.message = "attempt" && $.ok IS FALSE }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: FailedAttempts
+          MetricValue: "1"
+
+  PublishUntargetedFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref PublishLogs
+      FilterPattern: '{ $.message = "untargeted" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: UntargetedEvents
+          MetricValue: $.count
+
+  IntakeUntargetedFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref IntakeLogs
+      FilterPattern: '{ $.message = "untargeted" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: UntargetedEvents
+          MetricValue: $.count
+
+  ManageUntargetedFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref ManageLogs
+      FilterPattern: '{ $.message = "untargeted" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: UntargetedEvents
+          MetricValue: $.count
+
+  CleanupFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref SweepLogs
+      FilterPattern: '{ $.message = "cleanup" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: Cleanups
+          MetricValue: "1"
+
+  RedriveFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref SweepLogs
+      FilterPattern: '{ $.message = "redrive" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: RedrivenMessages
+          MetricValue: $.count
+
+  PublishFaultFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref PublishLogs
+      FilterPattern: '{ $.message = "fault" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: Faults
+          MetricValue: "1"
+
+  IntakeFaultFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref IntakeLogs
+      FilterPattern: '{ $.message = "fault" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: Faults
+          MetricValue: "1"
+
+  ManageFaultFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref ManageLogs
+      FilterPattern: '{ $.message = "fault" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: Faults
+          MetricValue: "1"
+
+  DeliverFaultFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref DeliverLogs
+      FilterPattern: '{ $.message = "fault" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: Faults
+          MetricValue: "1"
+
+  SweepFaultFilter:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref SweepLogs
+      FilterPattern: '{ $.message = "fault" }'
+      MetricTransformations:
+        - MetricNamespace: !Sub Tenterhook/${AWS::StackName}
+          MetricName: Faults
+          MetricValue: "1"
+
+  # ---- Alarms
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties:
+      TopicArn: !Ref AlarmTopic
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  # The threshold leaves room for the longest SQS delay and one visibility timeout.
+  DeliveryAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A delivery has been queued for over 30 minutes.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt DeliveryQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  ChoreAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A background job has been queued for over 30 minutes.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt ChoreQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 1800
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  IntakeAgeAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An event has been in the intake queue for over 15 minutes.
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt IntakeQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 900
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The dead-letter queue holds messages.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt DeadLetterQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  # The sweep can empty the dead-letter queue before its depth is ever sampled.
+  RedriveAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sweep found dead letters and drove them again.
+      Namespace: !Sub Tenterhook/${AWS::StackName}
+      MetricName: RedrivenMessages
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  ParkedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sweep gave up on a message, which now waits in the parked queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt ParkedQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  IntakeRejectsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An event from the intake queue was not accepted.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{Name: QueueName, Value: !GetAtt IntakeRejectsQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  PublishErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The publish function crashed or timed out.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref PublishFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  IntakeErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The intake function crashed or timed out.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref IntakeFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  ManageErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The manage function crashed or timed out.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref ManageFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  DeliverErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The deliver function crashed or timed out.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref DeliverFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  SweepErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: The sweep function crashed or timed out.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{Name: FunctionName, Value: !Ref SweepFunction}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  # A single throttle is retried and wakes nobody.
+  FaultsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Functions keep meeting AWS or internal errors.
+      Namespace: !Sub Tenterhook/${AWS::StackName}
+      MetricName: Faults
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  FailedWaitsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A long wait could not put its deliveries back on the queue.
+      Namespace: AWS/States
+      MetricName: ExecutionsFailed
+      Dimensions: [{Name: StateMachineArn, Value: !Ref WaitStateMachine}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  CleanupAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: No daily cleanup has finished for 30 hours.
+      Namespace: !Sub Tenterhook/${AWS::StackName}
+      MetricName: Cleanups
+      Statistic: Sum
+      Period: 3600
+      EvaluationPeriods: 30
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Condition: HasDashboard
+    Properties:
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Attempts", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+              ["Tenterhook/${AWS::StackName}", "AttemptMilliseconds", {"stat": "SampleCount", "label": "Attempts"}],
+              ["Tenterhook/${AWS::StackName}", "FailedAttempts"],
+              ["Tenterhook/${AWS::StackName}", "UntargetedEvents"]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Receivers' time (ms)", "region": "${AWS::Region}", "metrics": [
+              ["Tenterhook/${AWS::StackName}", "AttemptMilliseconds", {"stat": "p50"}],
+              ["Tenterhook/${AWS::StackName}", "AttemptMilliseconds", {"stat": "p99"}]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Delivery queue", "region": "${AWS::Region}", "stat": "Maximum", "metrics": [
+              ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${DeliveryQueue.QueueName}"],
+              ["AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", "${DeliveryQueue.QueueName}", {"yAxis": "right"}]]}},
+          {"type": "metric", "width": 12, "height": 6, "properties": {
+            "title": "Faults", "region": "${AWS::Region}", "stat": "Sum", "metrics": [
+              ["Tenterhook/${AWS::StackName}", "Faults"],
+              ["Tenterhook/${AWS::StackName}", "RedrivenMessages"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${DeliverFunction}"],
+              ["AWS/Lambda", "Throttles", "FunctionName", "${DeliverFunction}"],
+              ["AWS/States", "ExecutionsFailed", "StateMachineArn", "${WaitStateMachine}"]]}},
+          {"type": "log", "width": 24, "height": 6, "properties": {
+            "title": "Attempts by format", "region": "${AWS::Region}", "view": "table",
+            "query": "SOURCE '${DeliverLogs}' | filter message = 'attempt' | stats count(*) as attempts, pct(ms, 99) as p99 by format, ok"}}
+        ]}
+
+Outputs:
+  ApiUrl:
+    Description: The API's base URL.
+    Value: !If
+      - HasDomain
+      - !Sub https://${DomainName}
+      - !If
+        - OnEmulator
+        - !Sub
+          - ${EmulatorUrl}/_aws/execute-api/${Api}/live
+          - Api: !If [UseHttpApi, !Ref HttpApi, !Ref RestApi]
+        - !If
+          - UseHttpApi
+          - !Sub ${HttpApi.ApiEndpoint}/live
+          - !Sub https://${RestApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+  RootKeySecretArn:
+    Description: The secret that holds the root key.
+    Value: !GetAtt RootKey.Id
+  EncryptionKeySecretArn:
+    Description: The secret that opens the table. Keep it for as long as the table or a backup.
+    Value: !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]
+  DomainTarget:
+    Condition: HasDomain
+    Description: The host name at which DomainName must point.
+    Value: !GetAtt Domain.RegionalDomainName
+  AlarmTopicArn:
+    Description: The topic that gets every alarm.
+    Value: !Ref AlarmTopic
+  EventBusName:
+    Description: The bus that gets operational events.
+    Value: !Ref EventBus
+  IntakeQueueArn:
+    Description: The target for EventBridge rules that publish events.
+    Value: !GetAtt IntakeQueue.Arn
+  TableName:
+    Value: !If [OwnTable, !Ref Table, !Ref ExistingTableName]
+  WaitStateMachineArn:
+    Value: !Ref WaitStateMachine
+  DeliveryQueueUrl:
+    Value: !Ref DeliveryQueue
+  ChoreQueueUrl:
+    Value: !Ref ChoreQueue
+  DeadLetterQueueUrl:
+    Value: !Ref DeadLetterQueue
+  ParkedQueueUrl:
+    Value: !Ref ParkedQueue
+  IntakeQueueUrl:
+    Value: !Ref IntakeQueue
+  IntakeRejectsQueueUrl:
+    Value: !Ref IntakeRejectsQueue
+  PublishFunctionName:
+    Value: !Ref PublishFunction
+  IntakeFunctionName:
+    Value: !Ref IntakeFunction
+  ManageFunctionName:
+    Value: !Ref ManageFunction
+  DeliverFunctionName:
+    Value: !Ref DeliverFunction
+  SweepFunctionName:
+    Value: !Ref SweepFunction

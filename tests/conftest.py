@@ -1,0 +1,70 @@
+import os
+
+import pytest
+import trustme
+from hypothesis import HealthCheck, settings
+
+from tenterhook_cli.local.emulator import DUMMY_AWS_ENVIRONMENT
+from tests.support.receiver import Receiver
+from tests.support.stack import Stack, open_emulator
+
+# Before any test module is imported, so that no client can find a real account or a proxy.
+for name in list(os.environ):
+    if name.startswith("AWS_") or name in ("TENTERHOOK_URL", "TENTERHOOK_API_KEY"):
+        del os.environ[name]
+os.environ.update(DUMMY_AWS_ENVIRONMENT, AWS_ENDPOINT_URL="http://127.0.0.1:9")
+os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(
+    filter(None, ["127.0.0.1,localhost", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")])
+)
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_state_folder(tmp_path_factory):
+    """Keeps the commands under test away from the developer's own `tenterhook dev`."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(scope="session")
+def ca():
+    return trustme.CA()
+
+
+@pytest.fixture(scope="session")
+def receiver(ca):
+    with Receiver(ca) as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    with open_emulator() as emulator:
+        yield emulator
+
+
+@pytest.fixture(scope="session")
+def make_stack(emulator, ca):
+    """Deploys another stack, with the template's parameters as keywords."""
+    stacks = []
+
+    def make(**parameters):
+        stacks.append(Stack(emulator, ca, **parameters))
+        return stacks[-1]
+
+    yield make
+    for stack in stacks:
+        stack.delete()
+
+
+@pytest.fixture(scope="session")
+def stack(make_stack):
+    """The stack that tests share. Each test keeps to teams of its own."""
+    return make_stack()
