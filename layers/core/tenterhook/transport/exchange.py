@@ -64,12 +64,12 @@ def exchange(connection: socket.socket, request: bytes, deadline: Deadline) -> A
                 raise
             return Answer(response.status)
         excerpt, read_whole = _read_body(response, deadline)
-        location = response.headers.get("Location", "").strip()
+        location = response.headers.get("Location", "").encode("latin-1").strip()
         retry_after = response.headers.get("Retry-After", "").strip()
         return Answer(
             status=response.status,
             # `http.client` reads headers as Latin-1, but servers write addresses in UTF-8.
-            location=location.encode("latin-1").decode(errors="replace") or None,
+            location=location.decode(errors="replace") or None,
             retry_after=retry_after[:_LONGEST_RETRY_AFTER] or None,
             excerpt=excerpt,
             reusable=sent_whole and read_whole and not response.will_close,
@@ -93,7 +93,11 @@ def _read_final_head(response: HTTPResponse) -> None:
     while response.status < 200:
         # `begin` skips only the interim status 100, and reads on only when it holds no headers.
         response.headers = None  # type: ignore[assignment]
-        response.begin()
+        try:
+            response.begin()
+        except (TypeError, ValueError, LookupError):
+            # The header parser trips over some malformed `Content-Type` parameters.
+            raise HTTPException("malformed headers") from None
 
 
 def _read_body(response: HTTPResponse, deadline: Deadline) -> tuple[bytes, bool]:
