@@ -1,8 +1,11 @@
 import gzip
+import socket
 
 import pytest
 
 from tenterhook.model.wire import EXCERPT_BYTES
+from tenterhook.transport.guard import Guard
+from tenterhook.transport.sender import Sender
 from tests.support.receiver import HANG, Answer
 from tests.transport.network import SHORT_DEADLINE, drip, endless, post, raw
 
@@ -105,3 +108,11 @@ def test_a_slow_answer_is_cut_at_the_deadline(sender, receiver, answer, status, 
 def test_retry_after_is_passed_on_unjudged_but_bounded(sender, receiver, sent, reported):
     reply = sender.send(post(receiver.path(Answer(429, {"Retry-After": sent}))))
     assert (reply.status, reply.retry_after) == (429, reported)
+
+
+def test_an_answer_given_without_reading_the_request_counts():
+    ours, theirs = socket.socketpair()
+    with theirs:
+        theirs.sendall(b"HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n")
+    sender = Sender(Guard(["127.0.0.1"]), connector=lambda *_: ours)
+    assert sender.send(post("/", url="http://127.0.0.1/")).status == 413
