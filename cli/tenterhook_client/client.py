@@ -1,0 +1,94 @@
+"""The way in to the API."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Self, cast
+
+from tenterhook_client.deliveries import Deliveries
+from tenterhook_client.endpoints import Endpoints
+from tenterhook_client.event_types import EventTypes
+from tenterhook_client.events import Event, batch_body, batches
+from tenterhook_client.fields import given
+from tenterhook_client.principals import Principals
+from tenterhook_client.session import Session
+from tenterhook_client.shapes import Json, Published
+from tenterhook_client.subscriptions import Subscriptions
+from tenterhook_client.teams import Teams
+
+
+class Client:
+    """Talks to the stack at `url`.
+
+    A request that was throttled or never left is sent again, `retries` times at most. After a 503
+    or a lost answer, it is sent again only if that cannot do its work twice.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None = None,
+        *,
+        timeout: float = 35,
+        retries: int = 4,
+        sleep: Callable[[float], object] = time.sleep,
+    ) -> None:
+        self._session = Session(url, api_key, timeout, retries, sleep)
+        self.endpoints = Endpoints(self._session)
+        self.deliveries = Deliveries(self._session)
+        self.principals = Principals(self._session)
+        self.event_types = EventTypes(self._session)
+        self.teams = Teams(self._session)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._session.close()
+
+    def publish(self, event: Event) -> Published:
+        answer = self._session.call("POST", "/v1/events", event.body, idempotent=True)
+        return cast(Published, answer)
+
+    def publish_batch(
+        self,
+        events: Iterable[Event],
+        on_accepted: Callable[[list[Published]], object] | None = None,
+    ) -> list[Published]:
+        """Publish any number of events in order, in as few requests as the limits allow.
+
+        `on_accepted` hears of each request that succeeds. The first that fails raises, and an
+        index in its error counts from that request's first event. Publishing the same events
+        again is safe.
+        """
+        published: list[Published] = []
+        for batch in batches(events):
+            body = batch_body(batch)
+            items = self._session.call("POST", "/v1/events/batch", body, idempotent=True)["items"]
+            published += items
+            if on_accepted:
+                on_accepted(items)
+        return published
+
+    def subscriptions(self, team_id: str | None = None) -> Subscriptions:
+        """Macaaw's routes. A key with several teams must name one."""
+        return Subscriptions(self._session, team_id)
+
+    def rotate_signing_key(self, *, revoke_old: bool = False) -> Json:
+        body = given(revoke_old=revoke_old)
+        return cast(Json, self._session.call("POST", "/v1/signing-keys/rotate", body))
+
+    def me(self) -> Json:
+        """Whose key this is, and what it may do."""
+        return cast(Json, self._session.call("GET", "/v1/me"))
+
+    def health(self) -> Json:
+        return cast(Json, self._session.call("GET", "/v1/health"))
+
+    def jwks(self) -> Json:
+        return cast(Json, self._session.call("GET", "/v1/webhooks/jwks.json"))
+
+    def openapi(self) -> Json:
+        return cast(Json, self._session.call("GET", "/v1/openapi.json"))

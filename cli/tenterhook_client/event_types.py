@@ -1,0 +1,34 @@
+"""The catalog of event types."""
+
+from collections.abc import Iterator, Mapping
+from typing import cast
+
+from tenterhook_client.fields import given, route
+from tenterhook_client.session import Routes
+from tenterhook_client.shapes import Json
+
+_ONE = "/v1/event-types/{}"
+
+
+class EventTypes(Routes):
+    def list(self) -> Iterator[Json]:
+        return self._session.items("/v1/event-types", {})
+
+    def put(
+        self,
+        name: str,
+        *,
+        scope: str | None = None,
+        description: str | None = None,
+        schema: Mapping[str, object] | None = None,
+        example: Mapping[str, object] | None = None,
+        force: bool = False,
+    ) -> Json:
+        """Create or replace a type. `force` is needed to change a subscribed type's scope."""
+        body = given(scope=scope, description=description, schema=schema, example=example)
+        query = given(force=force or None)
+        return cast(Json, self._session.call("PUT", route(_ONE, name), body, query=query))
+
+    def delete(self, name: str, *, force: bool = False) -> None:
+        """`force` is needed if an endpoint subscribes to the type."""
+        self._session.call("DELETE", route(_ONE, name), query=given(force=force or None))

@@ -1,0 +1,27 @@
+"""A team's restrictions, and the erasure of its data."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from tenterhook_client.fields import route
+from tenterhook_client.session import Routes
+from tenterhook_client.shapes import Json
+
+_RESTRICTION = "/v1/teams/{}/restrictions/{}"
+
+
+class Teams(Routes):
+    def restrict(self, team_id: str, resource_id: str, allow: Sequence[str]) -> Json:
+        """Keep a resource's events to the endpoints of these principals. Empty means nobody."""
+        path = route(_RESTRICTION, team_id, resource_id)
+        return cast(Json, self._session.call("PUT", path, {"allow": allow}))
+
+    def unrestrict(self, team_id: str, resource_id: str) -> None:
+        self._session.call("DELETE", route(_RESTRICTION, team_id, resource_id))
+
+    def erase(self, team_id: str) -> Json:
+        """Start to erase everything stored for a team. `erasure` shows progress."""
+        return cast(Json, self._session.call("DELETE", route("/v1/teams/{}", team_id)))
+
+    def erasure(self, team_id: str) -> Json:
+        return cast(Json, self._session.call("GET", route("/v1/teams/{}/erasure", team_id)))
