@@ -64,12 +64,12 @@ Parameters:
     Description: Destinations exempt from the URL guard, comma-separated (HOST, HOST:PORT or CIDR).
     Type: String
     Default: ""
-    MaxLength: 500
+    MaxLength: 400
   DeniedDestinations:
     Description: Destinations blocked besides private ones, comma-separated (HOST, HOST:PORT or CIDR).
     Type: String
     Default: ""
-    MaxLength: 700
+    MaxLength: 600
   JwtIssuer:
     Description: The iss claim of tokens in the rakesign format.
     Type: String

@@ -27,6 +27,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "emulator" in item.fixturenames:
+            item.add_marker("emulator")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_state_folder(tmp_path_factory):
     """Keeps the commands under test away from the developer's own `tenterhook dev`."""

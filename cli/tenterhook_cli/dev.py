@@ -51,14 +51,14 @@ def dev(
 ) -> None:
     """Run the stack on this machine, without Docker or an AWS account. Nothing is kept."""
     parameters = {"ApiType": api_type.value, "TimeScale": f"{time_scale:.12g}"}
-    if allow:
-        parameters["AllowedDestinations"] = _destinations(allow)
-    ca_pem = _read_certificates(ca_file) if ca_file else b""
-    for number in STOP_SIGNALS:
-        signal.signal(number, _stop)
     try:
         require_local_extra()
+        if allow:
+            parameters["AllowedDestinations"] = _destinations(allow)
+        ca_pem = _read_certificates(ca_file) if ca_file else b""
         with suppress(KeyboardInterrupt):
+            for number in STOP_SIGNALS:
+                signal.signal(number, _stop)
             _serve(port, parameters, ca_pem, ready_file)
     except (LocalStackError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)

@@ -1,0 +1,53 @@
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+NEW_VENV = $(or $(PYTHON),$(error Python 3.11 or later is needed; name it with PYTHON=...)) -m venv
+PIP = -m pip install --quiet --disable-pip-version-check
+BIN := .venv/bin
+# Most tests wait on a stack, so more workers than cores pay off.
+PYTEST = $(BIN)/pytest --numprocesses 4 --dist loadfile
+AWS_ENDPOINT_URL ?= http://127.0.0.1:4566
+
+export SAM_CLI_TELEMETRY := 0
+
+.PHONY: setup setup-sam demo test test-localstack lint bench soak
+
+setup: .venv/.installed
+setup-sam: .venv-sam/.installed
+
+.venv/.installed: pyproject.toml requirements-dev.txt layers/core/requirements.txt
+	test -x $(BIN)/pip || $(NEW_VENV) .venv
+	$(BIN)/python $(PIP) -r requirements-dev.txt
+	touch $@
+
+.venv-sam/.installed: requirements-sam.txt
+	test -x .venv-sam/bin/pip || $(NEW_VENV) .venv-sam
+	.venv-sam/bin/python $(PIP) --no-compile -r requirements-sam.txt
+	touch $@
+
+demo: setup
+	$(BIN)/tenterhook demo
+
+test: setup setup-sam
+	$(PYTEST) $(ARGS)
+
+test-localstack: setup setup-sam
+	.venv-sam/bin/sam build --config-env localstack
+	TENTERHOOK_TEST_EMULATOR='$(AWS_ENDPOINT_URL)' $(PYTEST) -m emulator $(ARGS)
+
+lint: setup setup-sam
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	.venv-sam/bin/cfn-lint template.yaml
+
+bench: setup
+	$(BIN)/python -m bench $(ARGS)
+
+soak: setup
+	$(BIN)/python -m tests.soak $(ARGS)
+
+# `sam build` runs this in a copy of each function's folder. SAM's own Python builder would ask
+# for a Python 3.13, although the functions have no libraries but the layer's.
+build-%Function:
+	cp *.py "$(ARTIFACTS_DIR)"
