@@ -472,6 +472,24 @@ Resources:
               Resource: "*"
             - !Ref AWS::NoValue
 
+  # What Lambda needs to put a function in subnets. It asks for these on every resource.
+  SubnetPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: InSubnets
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action:
+              - ec2:AssignPrivateIpAddresses
+              - ec2:CreateNetworkInterface
+              - ec2:DeleteNetworkInterface
+              - ec2:DescribeNetworkInterfaces
+              - ec2:DescribeSubnets
+              - ec2:UnassignPrivateIpAddresses
+            Resource: "*"
+
   PublishFunction:
     Type: AWS::Serverless::Function
     Metadata: {BuildMethod: makefile, ContextPath: .}
@@ -692,10 +710,7 @@ Resources:
           - {Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}
       ManagedPolicyArns:
         - !Ref SharedPolicy
-        - !If
-          - InSubnets
-          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaENIManagementAccess
-          - !Ref AWS::NoValue
+        - !If [InSubnets, !Ref SubnetPolicy, !Ref AWS::NoValue]
       Policies:
         - PolicyName: deliver
           PolicyDocument:

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from tenterhook_cli.local import LocalStackError
+from tenterhook_cli.local.deployer import deploy
+from tenterhook_cli.local.emulator import embedded_emulator
+
+SUBNETS = {"WorkerSubnetIds": "subnet-0123abcd,subnet-4567abcd"}
+GROUPS = {"WorkerSecurityGroupIds": "sg-0123abcd"}
+DENIED = {"DeniedDestinations": "10.0.0.0/16"}
+
+
+@pytest.fixture(scope="module")
+def ministack():
+    """Embedded even under `make test-localstack`: not every emulator checks a template's rules."""
+    with embedded_emulator() as emulator:
+        yield emulator
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        (SUBNETS | GROUPS, "needs DeniedDestinations"),
+        (SUBNETS | DENIED, "needs WorkerSecurityGroupIds"),
+        ({"DomainName": "hooks.example.com"}, "needs CertificateArn"),
+        ({"RetentionDays": "6"}, "RetentionDays"),
+        ({"Catalogs": "rakesing"}, "Catalogs"),
+        ({"PortalColor": "red;}"}, "PortalColor"),
+        ({"PortalFrameAncestors": "https://a.example; script-src *"}, "PortalFrameAncestors"),
+    ],
+)
+def test_bad_parameters_are_refused_with_their_cause(ministack, parameters, cause):
+    with pytest.raises(LocalStackError, match=cause):
+        deploy(ministack, "refused", parameters, warm=False)
+
+
+@pytest.mark.parametrize("api_type", ["HTTP", "REST"])
+def test_every_option_deploys(ministack, api_type):
+    name = f"all-{api_type.lower()}"
+    domain = f"{name}.example.com"
+    rule = "arn:aws:events:us-east-1:000000000000:rule/orders"
+    zone = ministack.client("route53").create_hosted_zone(Name=domain, CallerReference=name)
+    certificate = ministack.client("acm").request_certificate(DomainName=domain)
+    options = {
+        "ApiType": api_type,
+        "DomainName": domain,
+        "CertificateArn": certificate["CertificateArn"],
+        "HostedZoneId": zone["HostedZone"]["Id"].removeprefix("/hostedzone/"),
+        "IntakeRuleArns": rule,
+        "AlarmEmail": "oncall@example.com",
+        "EnableTracing": "true",
+        "EnableDashboard": "true",
+    }
+
+    outputs = deploy(ministack, name, options | SUBNETS | GROUPS | DENIED, warm=False).outputs
+
+    worker = ministack.client("lambda").get_function_configuration(
+        FunctionName=outputs["DeliverFunctionName"]
+    )
+    assert worker["Environment"]["Variables"]["PUBLIC_URL"] == f"https://{domain}"
+    assert outputs["ApiUrl"] == f"https://{domain}"
+    assert worker["TracingConfig"] == {"Mode": "Active"}
+
+    intake = ministack.client("sqs").get_queue_attributes(
+        QueueUrl=outputs["IntakeQueueUrl"], AttributeNames=["Policy"]
+    )
+    (statement,) = json.loads(intake["Attributes"]["Policy"])["Statement"]
+    assert statement["Condition"] == {"ArnEquals": {"aws:SourceArn": [rule]}}
+
+    cloudwatch = ministack.client("cloudwatch")
+    (entry,) = cloudwatch.list_dashboards(DashboardNamePrefix=name)["DashboardEntries"]
+    body = cloudwatch.get_dashboard(DashboardName=entry["DashboardName"])["DashboardBody"]
+    assert outputs["DeliverFunctionName"] in json.dumps(json.loads(body)["widgets"])

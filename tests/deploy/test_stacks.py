@@ -1,0 +1,106 @@
+"""A stack's life in an account: beside another, updated, restored and deleted."""
+
+import re
+from types import SimpleNamespace
+
+import jwt
+
+from tests.deploy.flow import assert_delivers, call, publish, register
+from tests.support.receiver import HANG
+from tests.support.stack import eventually
+
+
+def deliveries(stack, endpoint):
+    page = call(stack, "GET", f"/v1/webhooks/{endpoint['id']}/events").raise_for_status().json()
+    return {item["eventId"]: item["status"] for item in page["items"]}
+
+
+def test_generated_keys_are_long_and_alphanumeric(stack):
+    for output in ("RootKeySecretArn", "EncryptionKeySecretArn"):
+        secret = stack.client("secretsmanager").get_secret_value(SecretId=stack.outputs[output])
+        assert re.fullmatch("[A-Za-z0-9]{48,}", secret["SecretString"])
+
+
+def test_two_stacks_in_one_account_share_nothing(stack, make_stack, receiver):
+    second = make_stack()
+    assert not set(stack.outputs.values()) & set(second.outputs.values())
+    endpoint = register(stack, receiver.url(receiver.path()))
+    assert call(second, "GET", f"/v1/webhooks/{endpoint['id']}").status_code == 404
+    crossed = SimpleNamespace(url=second.url, root_key=stack.root_key)
+    assert call(crossed, "GET", "/v1/webhooks").status_code == 401
+    assert_delivers(second, receiver)
+
+
+def test_update_loses_no_delivery_in_flight_and_can_be_undone(make_stack, receiver):
+    """One waits in the queue, one in the state machine, and one is being sent."""
+    stack = make_stack(TimeScale=1000, UserAgent="Before/1")
+    # ministack ends a running function on an update, and its message then waits out this timeout.
+    stack.client("sqs").set_queue_attributes(
+        QueueUrl=stack.outputs["DeliveryQueueUrl"], Attributes={"VisibilityTimeout": "5"}
+    )
+
+    def refuse_until_updated(request):
+        return 200 if request.headers["User-Agent"] == "After/1" else 500
+
+    late, early, held = (receiver.path(each) for each in (*[refuse_until_updated] * 2, HANG))
+    endpoints = {path: register(stack, receiver.url(path)) for path in (late, early, held)}
+    events = {late: publish(stack, endpoints[late])}
+    receiver.wait_for(late, 3)
+    executions = stack.client("stepfunctions").list_executions
+    eventually(
+        lambda: executions(stateMachineArn=stack.outputs["WaitStateMachineArn"])["executions"]
+    )
+    events |= {path: publish(stack, endpoints[path]) for path in (early, held)}
+    receiver.wait_for(early)
+    receiver.wait_for(held)
+    before = (stack.url, stack.root_key)
+
+    stack.update(UserAgent="After/1")
+    receiver.release(held)
+
+    assert (stack.url, stack.root_key) == before
+    for path, event_id in events.items():
+        done = {event_id: "succeeded"}
+        eventually(lambda path=path, done=done: deliveries(stack, endpoints[path]) == done, 90)
+
+    stack.update(UserAgent="Before/1")
+    sent = len(receiver.requests(held))
+    publish(stack, endpoints[held])
+    assert receiver.wait_for(held, sent + 1)[-1].headers["User-Agent"] == "Before/1"
+
+
+def test_stack_can_move_to_a_restored_table(make_stack, receiver):
+    stack, path = make_stack(), receiver.path()
+    endpoint = register(stack, receiver.url(path))
+    original, dynamodb = stack.outputs["TableName"], stack.client("dynamodb")
+    dynamodb.restore_table_to_point_in_time(
+        SourceTableName=original,
+        TargetTableName=f"{stack.name}-restored",
+        UseLatestRestorableTime=True,
+    )
+    later = register(stack, receiver.url(path))
+
+    stack.update(ExistingTableName=f"{stack.name}-restored")
+
+    assert call(stack, "GET", f"/v1/webhooks/{later['id']}").status_code == 404
+    event_id = publish(stack, endpoint)
+    assert receiver.wait_for(path)[0].headers["webhook-id"] == event_id
+    assert dynamodb.describe_table(TableName=original)["Table"]["TableStatus"] == "ACTIVE"
+
+
+def test_new_stack_can_adopt_the_table_and_key_of_a_deleted_one(make_stack, receiver):
+    old, path = make_stack(), receiver.path()
+    endpoint = register(old, receiver.url(path), format="rakesign")
+    keys = jwt.PyJWKSet.from_dict(call(old, "GET", "/v1/webhooks/jwks.json").json())
+    old.delete()
+    eventually(lambda: not old.client("sqs").list_queues(QueueNamePrefix=old.name).get("QueueUrls"))
+
+    new = make_stack(
+        ExistingTableName=old.outputs["TableName"],
+        ExistingEncryptionKeyArn=old.outputs["EncryptionKeySecretArn"],
+    )
+
+    event_id = publish(new, endpoint)
+    token = receiver.wait_for(path)[0].headers["x-rk1-signature"]
+    key = keys[jwt.get_unverified_header(token)["kid"]]
+    assert jwt.decode(token, key, algorithms=["ES256"])["eventId"] == event_id
