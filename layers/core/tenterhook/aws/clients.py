@@ -1,0 +1,72 @@
+"""AWS clients, each made on first use, and the translation of their errors."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from tenterhook.errors import Unavailable
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+THREADS = 16
+
+_CONFIG = Config(
+    connect_timeout=2,
+    read_timeout=6,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    max_pool_connections=2 * THREADS,
+    parameter_validation=False,
+    tcp_keepalive=True,
+)
+
+
+class AwsError(Unavailable):
+    """A failed call. Only the error's code is kept, as AWS's messages may quote the request."""
+
+    def __init__(self, operation: str, aws_code: str, reasons: Sequence[str] = ()) -> None:
+        super().__init__(f"AWS did not complete {operation}: {aws_code}.")
+        self.aws_code = aws_code
+        #: Why each item of a cancelled transaction failed.
+        self.reasons = reasons
+
+
+class Clients:
+    def __init__(self, session: boto3.Session) -> None:
+        self._session = session
+        self._clients: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def get(self, service: Any) -> Any:
+        # Sessions are not thread-safe; the clients that they make are.
+        with self._lock:
+            if service not in self._clients:
+                self._clients[service] = self._session.client(service, config=_CONFIG)
+            return self._clients[service]
+
+    def call(self, service: str, operation: str, **request: Any) -> Any:
+        try:
+            return getattr(self.get(service), operation)(**request)
+        except ClientError as error:
+            reasons = [item["Code"] for item in error.response.get("CancellationReasons", [])]
+            code = error.response.get("Error", {}).get("Code", "")
+            raise AwsError(operation, code, reasons) from None
+        except BotoCoreError as error:
+            raise AwsError(operation, type(error).__name__) from None
+
+
+def in_parallel(call: Callable[[T], U], items: Sequence[T]) -> list[U]:
+    """Map in order, with threads where there is more than one item."""
+    if len(items) <= 1:
+        return [call(item) for item in items]
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(call, items))
+
+
+def chunks(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,83 @@
+"""Events and their types."""
+
+import base64
+import hashlib
+import zlib
+from typing import Literal
+
+from msgspec import field
+
+from tenterhook.model.record import Id, Record
+
+TEST_TYPE = "test"
+LONGEST_RESOURCE = 512
+
+SkipReason = Literal["disabled", "sandbox", "filtered"]
+
+
+class EventTypeId(Id["EventType"], frozen=True):
+    name: str
+    #: Workers read the brief copy, which leaves out the schema and the example.
+    copy: Literal["full", "brief"] = "full"
+
+
+class EventType(Record, frozen=True, kw_only=True):
+    id: EventTypeId
+    scope: str | None = None
+    #: A deleted type keeps its scope, which still guards the events in history.
+    deleted: bool = False
+    description: str | None = None
+    schema: bytes | None = None
+    example: bytes | None = None
+
+
+class EventId(Id["Event"], frozen=True):
+    team: str
+    event_id: str
+
+
+class Event(Record, frozen=True, kw_only=True):
+    id: EventId
+    type: str
+    accepted_at: int
+    #: The publisher's own JSON text, less white space and deflated: no value is ever re-encoded.
+    packed: bytes
+    #: The refs of the endpoints that it goes to.
+    targets: tuple[str, ...] = ()
+    resource: str | None = None
+    #: The digest of `data.documentId`, where that is not the resource itself.
+    document: str | None = None
+    stated_at: int | None = None
+    sandbox: bool = False
+    participant_only: bool = False
+    #: Subscribed endpoints that were passed over, and why.
+    skipped: dict[str, SkipReason] = field(default_factory=dict)
+    #: Targets whose filter is left for the worker to apply.
+    unfiltered: tuple[str, ...] = ()
+    #: Switched-off endpoints that can have it later through a recovery.
+    missed: tuple[str, ...] = ()
+    #: Its deliveries are made by a queued job, not by the request that published it.
+    by_job: bool = False
+
+    @property
+    def data(self) -> bytes:
+        return zlib.decompress(self.packed, -zlib.MAX_WBITS)
+
+    @property
+    def occurred_at(self) -> int:
+        return self.accepted_at if self.stated_at is None else self.stated_at
+
+    @property
+    def guards(self) -> tuple[str, ...]:
+        """Digests of the resources whose restrictions apply, the event's own resource first."""
+        own = digest(self.resource) if self.resource else None
+        return tuple(filter(None, (own, self.document)))
+
+
+def pack(data: bytes) -> bytes:
+    return zlib.compress(data, 3, -zlib.MAX_WBITS)
+
+
+def digest(text: str) -> str:
+    """A short name, fit for a key, for text of any length and alphabet."""
+    return base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()[:12]).decode()

@@ -1,0 +1,53 @@
+"""Who calls, and what stands between them and a resource."""
+
+from typing import Literal
+
+from msgspec import field
+
+from tenterhook.model.record import Id, Record
+
+Role = Literal["integration", "admin", "publisher", "provisioner", "root"]
+ALL_TEAMS = "*"
+READ, WRITE = "webhooks:read", "webhooks:write"
+
+
+class PrincipalId(Id["Principal"], frozen=True):
+    name: str
+
+
+class Principal(Record, frozen=True, kw_only=True):
+    id: PrincipalId
+    name: str
+    role: Role
+    teams: tuple[str, ...]
+    scopes: tuple[str, ...]
+    created_at: int
+    #: The SHA-256 of each API key, by key id.
+    keys: dict[str, bytes] = field(default_factory=dict)
+
+
+#: Its id is empty, which no stored principal's and no restriction's entry can be.
+ROOT = Principal(
+    id=PrincipalId(""), name="root", role="root", teams=(ALL_TEAMS,), scopes=(), created_at=0
+)
+
+
+class PortalLinkId(Id["PortalLink"], frozen=True):
+    digest: str
+
+
+class PortalLink(Record, frozen=True, kw_only=True):
+    id: PortalLinkId
+    principal: str
+    #: Tells the principal from a later one that takes the same id.
+    principal_created_at: int
+
+
+class RestrictionId(Id["Restriction"], frozen=True):
+    team: str
+    digest: str
+
+
+class Restriction(Record, frozen=True, kw_only=True):
+    id: RestrictionId
+    allow: tuple[str, ...]

@@ -1,0 +1,45 @@
+"""The stack's parameters and resource names, as the template passes them to each function."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from tenterhook.model.time import DAY
+
+
+class Settings(msgspec.Struct, frozen=True, rename="upper"):
+    table_name: str = ""
+    delivery_queue_url: str = ""
+    chore_queue_url: str = ""
+    dead_letter_queue_url: str = ""
+    parked_queue_url: str = ""
+    intake_rejects_queue_url: str = ""
+    wait_state_machine_arn: str = ""
+    event_bus_name: str = ""
+    root_key_secret: str = ""
+    encryption_key_secret: str = ""
+    public_url: str = ""
+    catalogs: str = ""
+    retention_days: int = 90
+    time_scale: float = 1
+    allowed_destinations: str = ""
+    denied_destinations: str = ""
+    jwt_issuer: str = ""
+    user_agent: str = ""
+    macaaw_user_agent: str = ""
+    portal_name: str = ""
+    portal_color: str = ""
+    portal_frame_ancestors: str = ""
+
+    @classmethod
+    def read(cls, environ: Mapping[str, str]) -> "Settings":
+        return msgspec.convert(dict(environ), cls, strict=False)
+
+    @property
+    def retention(self) -> int:
+        return self.retention_days * DAY
+
+
+def listed(parameter: str) -> list[str]:
+    """The entries of a comma-separated parameter."""
+    return parameter.replace(",", " ").split()

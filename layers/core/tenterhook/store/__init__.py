@@ -1,0 +1,1 @@
+"""The table. Only this package knows its keys and indexes."""
