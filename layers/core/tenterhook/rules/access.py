@@ -1,0 +1,86 @@
+"""Who may see and receive what."""
+
+from collections.abc import Iterable, Sequence
+
+from tenterhook.errors import Forbidden
+from tenterhook.model.deliveries import Cancellation
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import TEST_TYPE, EventType
+from tenterhook.model.principals import ALL_TEAMS, READ, WRITE, Principal, Restriction
+
+
+def in_team(principal: Principal, team: str) -> bool:
+    return team in principal.teams or ALL_TEAMS in principal.teams
+
+
+def require_team(principal: Principal, team: str, field: str = "teamId") -> None:
+    if not in_team(principal, team):
+        raise Forbidden(f"{field}: this key does not act for the team {team}.", "wrong_team")
+
+
+def has_scope(principal: Principal, scope: str | None) -> bool:
+    """`*:read` covers every event type's scope, but not the scopes of the API itself."""
+    if scope is None or principal.role == "root" or scope in principal.scopes:
+        return True
+    return "*:read" in principal.scopes and scope not in (READ, WRITE)
+
+
+def require_scope(principal: Principal, scope: str | None) -> None:
+    if not has_scope(principal, scope):
+        raise Forbidden(f"This key lacks the scope {scope}.", "missing_scope")
+
+
+def sees(principal: Principal, endpoint: Endpoint) -> bool:
+    mine = principal.role != "integration" or endpoint.owner == principal.id.name
+    return mine and in_team(principal, endpoint.id.team)
+
+
+def manages(principal: Principal, role: str, teams: Iterable[str]) -> bool:
+    """A provisioner manages the integrations and admins whose teams are all its own."""
+    if principal.role == "root":
+        return True
+    return role in ("integration", "admin") and all(in_team(principal, team) for team in teams)
+
+
+def subscribes(patterns: Iterable[str], event_type: str) -> bool:
+    """A wildcard is `*`, or a prefix that ends in `.*`."""
+    return any(
+        event_type.startswith(pattern[:-1]) if pattern.endswith("*") else event_type == pattern
+        for pattern in patterns
+    )
+
+
+def passes(principal_id: str | None, restrictions: Iterable[Restriction]) -> bool:
+    return all(principal_id in restriction.allow for restriction in restrictions)
+
+
+def require_reader(
+    principal: Principal, event_type: EventType, restrictions: Sequence[Restriction]
+) -> None:
+    """Showing a payload or an answer, and replaying, need the scope and pass restrictions."""
+    require_scope(principal, event_type.scope)
+    if principal.role != "root" and not passes(principal.id.name, restrictions):
+        raise Forbidden("The event's resource is restricted to other principals.", "restricted")
+
+
+def cancellation(
+    endpoint: Endpoint,
+    owner: Principal | None,
+    event_type: EventType,
+    restrictions: Sequence[Restriction],
+) -> Cancellation | None:
+    """Why an event may not go to an endpoint now. An endpoint with no owner has every scope."""
+    name = event_type.id.name
+    if endpoint.disabled:
+        return "endpoint_disabled"
+    if name != TEST_TYPE and (event_type.deleted or not subscribes(endpoint.events, name)):
+        return "unsubscribed"
+    if endpoint.owner is not None and not (
+        owner
+        and owner.role != "publisher"
+        and in_team(owner, endpoint.id.team)
+        and has_scope(owner, WRITE)
+        and has_scope(owner, event_type.scope)
+    ):
+        return "access_revoked"
+    return None if passes(endpoint.owner, restrictions) else "restricted"

@@ -1,0 +1,84 @@
+"""Checks on an event's `data`. It is parsed only to be looked at; its own text is what travels."""
+
+import json
+from collections import Counter
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from tenterhook.errors import Invalid, TooLarge
+from tenterhook.model.events import LONGEST_RESOURCE, digest
+
+LARGEST = 256 * 1024
+DEEPEST = 64
+
+_canonical = msgspec.json.Encoder(decimal_format="number", order="sorted")
+
+
+def compact(text: bytes | msgspec.Raw, field: str) -> bytes:
+    """Valid JSON text less its white space, which is what the size limit counts."""
+    data = msgspec.json.format(text, indent=-1)
+    if len(data) > LARGEST:
+        raise TooLarge(f"{field}: {len(data):,} bytes is over the limit of {LARGEST:,}.")
+    return data
+
+
+def parse(data: bytes, field: str) -> dict[str, Any]:
+    """The object that `data` holds, with numbers exact."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            # Readers disagree on which one counts, so a schema or a restriction could be dodged.
+            ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+            raise Invalid(f"{field}: the key {name[:64]!r} appears twice in one object.")
+        return found
+
+    too_deep = Invalid(f"{field}: nested more than {DEEPEST} levels deep.", "too_deep")
+    try:
+        value = json.loads(data, parse_float=Decimal, object_pairs_hook=unique)
+    except RecursionError:
+        raise too_deep from None
+    except (ValueError, ArithmeticError):
+        raise Invalid(
+            f"{field}: a number has over 4,300 digits or too large an exponent."
+        ) from None
+    if not isinstance(value, dict):
+        raise Invalid(f"{field}: expected a JSON object.")
+    if data.count(b"[") + data.count(b"{") > DEEPEST and _depth(value) > DEEPEST:
+        raise too_deep
+    return value
+
+
+def same(one: bytes, other: bytes) -> bool:
+    """Whether two texts hold the same values, however their keys are ordered or escaped."""
+    return one == other or _canonical.encode(parse(one, "data")) == _canonical.encode(
+        parse(other, "data")
+    )
+
+
+def resource_name(text: str) -> str:
+    """A resource id as it is kept. One too long for a header stands as its digest."""
+    return text if len(text) <= LONGEST_RESOURCE else digest(text)
+
+
+def resources(stated: str | None, data: dict[str, Any]) -> tuple[str | None, str | None]:
+    """The event's resource, and the digest of its document if that is another."""
+    named = [stated, data.get("delegationId"), data.get("documentId"), data.get("id")]
+    ids = [resource_name(one) if one and isinstance(one, str) else None for one in named]
+    resource, document = next(filter(None, ids), None), ids[2]
+    return resource, digest(document) if document and document != resource else None
+
+
+def _depth(value: dict[str, Any]) -> int:
+    depth, level = 0, list[Any]([value])
+    while level:
+        depth += 1
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+    return depth

@@ -1,0 +1,34 @@
+"""How long things are kept. Expiries are in seconds, as DynamoDB's TTL wants them."""
+
+from tenterhook.model.deliveries import Delivery
+from tenterhook.model.time import DAY, whole_seconds
+
+#: An event's expiry runs this far ahead, so that few attempts have to rewrite the item.
+SLACK = DAY
+#: Longer than a delivery can stay pending: seven days of waits, three of rate limiting, and
+#: the sweep's rescues. What lasts as long as its delivery, but is written before the delivery's
+#: end is known, gets this much more from TTL; the API goes by the delivery.
+LONGEST_PENDING = 30 * DAY
+#: Longer than a pending delivery can go without a step, and less than any retention.
+LONGEST_PAUSE = 6 * DAY
+
+
+def of_event(now: int, retention: int) -> int:
+    return whole_seconds(now + retention + SLACK)
+
+
+def renewed(expires: int, now: int, span: int) -> int | None:
+    """The new expiry of an event that must last `span` more, or None if it already does."""
+    return None if expires >= whole_seconds(now + span) else of_event(now, span)
+
+
+def of_delivery(ended: int, retention: int) -> int:
+    return whole_seconds(ended + retention)
+
+
+def of_dependant(now: int, retention: int) -> int:
+    return whole_seconds(now + retention + LONGEST_PENDING)
+
+
+def is_kept(delivery: Delivery | None, now: int) -> bool:
+    return delivery is not None and not delivery.expired(now)
