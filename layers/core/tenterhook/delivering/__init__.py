@@ -1,0 +1,1 @@
+"""The worker: load, check, send, record, schedule."""

@@ -1,0 +1,95 @@
+"""Load and check: which of a batch's messages are in force, and which may be attempted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from tenterhook import signing_keys
+from tenterhook.delivering.steps import Step, ended
+from tenterhook.model.chores import ErasureId
+from tenterhook.model.deliveries import Cancellation, Delivery, new_delivery
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import TEST_TYPE, Event
+from tenterhook.model.messages import Deliver
+from tenterhook.model.principals import PrincipalId
+from tenterhook.model.record import Id, generation
+from tenterhook.rights import Rights, needed
+from tenterhook.rules import filters
+from tenterhook.rules.holds import woken
+
+
+@dataclass(frozen=True, slots=True)
+class Due:
+    """A delivery that may be attempted now."""
+
+    delivery: Delivery
+    event: Event
+    endpoint: Endpoint
+
+    def step(self, after: Delivery, wait: int = 0) -> Step:
+        return Step(self.delivery, after, self.event, self.endpoint.owner, wait)
+
+
+class Idle(Enum):
+    #: Another message has taken over, or the delivery is over.
+    STALE = "stale"
+    #: The step that queued it is not written yet, and may never be.
+    AHEAD = "ahead"
+
+
+def load(rights: Rights, messages: Sequence[Deliver]) -> None:
+    """One read when the messages' guesses hold, as on most first attempts; otherwise two."""
+    rights.load([signing_keys.RING, *(id for message in messages for id in _guessed(message))])
+    later: list[Id[Any]] = []
+    for message in messages:
+        endpoint, subject = rights.get(message.id.endpoint), _event(rights, message)
+        if endpoint and subject:
+            later += needed(message.team, subject, endpoint.owner)
+    rights.load(later)
+
+
+def check(rights: Rights, message: Deliver, now: int, keep: int) -> Due | Step | Idle:
+    delivery, event = rights.get(message.id), _event(rights, message)
+    endpoint = rights.get(message.id.endpoint)
+    if delivery is None:
+        if event is None or message.id.at + keep <= now:
+            return Idle.STALE
+        if endpoint is None and _erased(rights, message):
+            return Idle.STALE
+        delivery = new_delivery(message.id, event)
+    if delivery.status != "pending":
+        return Idle.STALE
+    if delivery.rev != message.ticket:
+        return Idle.AHEAD if generation(message.ticket) > generation(delivery.rev) else Idle.STALE
+    if event is None:
+        return Step(delivery, ended(delivery, "failed", "event_expired", now, keep))
+    if endpoint is None:
+        return Step(delivery, ended(delivery, "cancelled", "endpoint_deleted", now, keep))
+    if reason := rights.cancellation(endpoint, event) or _filtered(endpoint, event):
+        return Step(delivery, ended(delivery, "cancelled", reason, now, keep))
+    return Due(woken(delivery, now), event, endpoint)
+
+
+def _guessed(message: Deliver) -> Iterator[Id[Any]]:
+    yield from (message.id, message.id.endpoint)
+    yield from needed(message.team, message.event) if message.event else [message.id.event]
+    if message.owner:
+        yield PrincipalId(message.owner)
+
+
+def _event(rights: Rights, message: Deliver) -> Event | None:
+    return message.event or rights.get(message.id.event)
+
+
+def _erased(rights: Rights, message: Deliver) -> bool:
+    erasure = rights.get(ErasureId(message.team))
+    return erasure is not None and erasure.started_at >= message.id.at
+
+
+def _filtered(endpoint: Endpoint, event: Event) -> Cancellation | None:
+    """Apply a filter that was not applied when the event was published."""
+    expression, ref = endpoint.controls.filter, endpoint.id.ref
+    if expression and event.type != TEST_TYPE and (ref in event.unfiltered or ref in event.missed):
+        return None if filters.evaluate(expression, filters.subject(event))[0] else "filtered"
+    return None

@@ -1,0 +1,1 @@
+"""Accepting events, and starting their deliveries."""

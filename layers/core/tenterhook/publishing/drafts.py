@@ -1,0 +1,68 @@
+"""From what a publisher sends to a checked event that has no targets yet."""
+
+import uuid
+from typing import Annotated
+
+from msgspec import Meta, Raw
+
+from tenterhook.errors import Invalid
+from tenterhook.model.events import TEST_TYPE, Event, EventId, EventType, pack
+from tenterhook.model.fields import (
+    EventName,
+    Input,
+    Moment,
+    ResourceId,
+    TeamId,
+    TypeName,
+    instant_of,
+)
+from tenterhook.rules import data, retention, schemas
+
+LARGEST_REQUEST = 4 * 1024 * 1024
+LARGEST_BATCH = 100
+
+JsonObject = Annotated[
+    Raw, Meta(extra_json_schema={"type": "object"}, examples=[{"documentId": "doc_1"}])
+]
+
+
+class NewEvent(Input, frozen=True, kw_only=True):
+    """An event to publish. Send an `eventId` to make retries safe."""
+
+    team_id: TeamId
+    type: TypeName
+    data: JsonObject
+    event_id: EventName | None = None
+    occurred_at: Moment | None = None
+    sandbox: bool = False
+    resource_id: ResourceId | None = None
+    participant_only: bool = False
+
+
+def draft(new: NewEvent, event_type: EventType, place: str, now: int, keep: int) -> Event:
+    """`place` goes before a field's name in errors."""
+    if event_type.deleted or new.type == TEST_TYPE:
+        raise Invalid(f"{place}type: {new.type} is not a known event type.", "unknown_event_type")
+    text = data.compact(new.data, f"{place}data")
+    values = data.parse(text, f"{place}data")
+    if event_type.schema:
+        schemas.check_data(event_type.schema, values, f"{place}data")
+    resource, document = data.resources(new.resource_id, values)
+    return Event(
+        id=EventId(new.team_id, new.event_id or str(uuid.uuid4())),
+        expires=retention.of_event(now, keep),
+        type=new.type,
+        accepted_at=now,
+        packed=pack(text),
+        resource=resource,
+        document=document,
+        stated_at=instant_of(new.occurred_at, f"{place}occurredAt") if new.occurred_at else None,
+        sandbox=new.sandbox,
+        participant_only=new.participant_only,
+    )
+
+
+def same_content(one: Event, other: Event) -> bool:
+    fields = ("type", "resource", "stated_at", "sandbox", "participant_only")
+    alike = all(getattr(one, field) == getattr(other, field) for field in fields)
+    return alike and (one.packed == other.packed or data.same(one.data, other.data))

@@ -1,0 +1,99 @@
+"""Publishing: check, choose the targets, store, launch."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tenterhook.aws.clients import in_parallel
+from tenterhook.errors import Conflict, Problem, Unavailable
+from tenterhook.log import logger
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import Event, EventId, EventTypeId
+from tenterhook.model.messages import FanOut
+from tenterhook.model.time import SECOND
+from tenterhook.publishing.drafts import NewEvent, draft, same_content
+from tenterhook.publishing.launch import first_deliveries, launch, note_missed, unlaunched
+from tenterhook.publishing.targets import Targeting
+from tenterhook.rights import Rights
+from tenterhook.services import Services
+from tenterhook.store.changes import Insert
+from tenterhook.store.queries import partition
+
+#: A request with more deliveries than this leaves them to queued jobs, and answers at once.
+_MOST_INLINE = 300
+#: A repeated job comes after the first one, if there was one, has made its rows.
+_REPEAT_DELAY = 5 * SECOND
+
+
+def check(
+    services: Services, rights: Rights, news: Sequence[NewEvent], in_batch: bool = False
+) -> list[Event]:
+    """The checked events, or the first one's problem."""
+    rights.load(EventTypeId(new.type) for new in news)
+    now, keep = services.clock.now(), services.settings.retention
+    drafts = []
+    for index, new in enumerate(news):
+        place = f"events[{index}]." if in_batch else ""
+        try:
+            drafts.append(draft(new, rights.event_type(new.type, "full"), place, now, keep))
+        except Problem as problem:
+            problem.extra |= {"index": index} if in_batch else {}
+            raise
+    return drafts
+
+
+def accept(services: Services, rights: Rights, drafts: Sequence[Event]) -> list[Event | Conflict]:
+    """Store and launch checked events. Each result is the event as first stored, or a conflict."""
+    firsts = list({event.id: event for event in reversed(drafts)}.values())[::-1]
+    teams = list({event.id.team for event in firsts})
+    lists = in_parallel(lambda team: list(partition(services.table, Endpoint, team)), teams)
+    events = Targeting(rights, dict(zip(teams, lists, strict=True))).aim_all(firsts)
+    if sum(len(event.targets) + len(event.missed) for event in events) > _MOST_INLINE:
+        events = [replace(event, by_job=bool(event.targets or event.missed)) for event in events]
+
+    fresh, earlier = _store(services, events)
+    stored = {event.id: event for event in fresh} | earlier
+    results = [_result(event, stored[event.id]) for event in drafts]
+
+    inline = [event for event in fresh if not event.by_job]
+    owners = {endpoint.id: endpoint.owner for endpoints in lists for endpoint in endpoints}
+    launch(services, first_deliveries(inline), owners)
+    note_missed(services, inline)
+    services.queues.send([FanOut(event.id) for event in fresh if event.by_job])
+    repeats = {one.id: one for one in results if isinstance(one, Event) and one.id in earlier}
+    _finish_earlier(services, list(repeats.values()))
+    if untargeted := sum(not (event.targets or event.participant_only) for event in fresh):
+        logger.info("untargeted", extra={"count": untargeted})
+    return results
+
+
+def _store(services: Services, events: list[Event]) -> tuple[list[Event], dict[EventId, Event]]:
+    """The events that are new, and the stored ones whose ids the others repeat."""
+    table = services.table
+    written = table.write([Insert(event) for event in events])
+    found = table.get_many(event.id for event, new in zip(events, written, strict=True) if not new)
+    fresh, earlier = [], {}
+    for event, new in zip(events, written, strict=True):
+        stored = found.get(event.id)
+        if stored and not stored.expired(services.clock.now()):
+            earlier[event.id] = stored
+        elif new or table.save(stored, event):  # An expired event's id is free again.
+            fresh.append(event)
+        else:
+            raise Unavailable("Another request is storing an event with the same id.")
+    return fresh, earlier
+
+
+def _result(sent: Event, stored: Event) -> Event | Conflict:
+    if same_content(sent, stored):
+        return stored
+    detail = f"eventId: {sent.id.event_id} was already published with other content."
+    return Conflict(detail, "event_id_reused")
+
+
+def _finish_earlier(services: Services, events: list[Event]) -> None:
+    """Do whatever the first call for these events left undone."""
+    inline = [event for event in events if not event.by_job]
+    launch(services, unlaunched(services, first_deliveries(inline)))
+    note_missed(services, inline)
+    services.queues.send([FanOut(event.id) for event in events if event.by_job], _REPEAT_DELAY)

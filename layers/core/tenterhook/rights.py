@@ -1,0 +1,60 @@
+"""The current rights over events, from one invocation's consistent reads."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, Protocol
+
+from tenterhook.errors import Forbidden
+from tenterhook.model.deliveries import Cancellation
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import EventType, EventTypeId
+from tenterhook.model.principals import Principal, PrincipalId, Restriction, RestrictionId
+from tenterhook.model.record import Id
+from tenterhook.rules import access, catalogs
+from tenterhook.services import Services
+from tenterhook.store.reads import Reads
+
+
+class Guarded(Protocol):
+    """An event or a delivery: something that a type's scope and restrictions guard."""
+
+    @property
+    def type(self) -> str: ...
+
+    @property
+    def guards(self) -> Sequence[str]: ...
+
+
+def needed(team: str, subject: Guarded, owner: str | None = None) -> Iterator[Id[Any]]:
+    """The records that a decision rests on, for loading them ahead in one batch."""
+    yield EventTypeId(subject.type, "brief")
+    yield from (RestrictionId(team, digest) for digest in subject.guards)
+    if owner:
+        yield PrincipalId(owner)
+
+
+class Rights(Reads):
+    def __init__(self, services: Services) -> None:
+        super().__init__(services.table)
+        self._catalogs = services.settings.catalogs
+
+    def event_type(self, name: str, copy: Literal["full", "brief"] = "brief") -> EventType:
+        return self.get(EventTypeId(name, copy)) or catalogs.unstored(name, self._catalogs)
+
+    def cancellation(self, endpoint: Endpoint, subject: Guarded) -> Cancellation | None:
+        owner = self.get(PrincipalId(endpoint.owner)) if endpoint.owner else None
+        restrictions = self._restrictions(endpoint.id.team, subject)
+        return access.cancellation(endpoint, owner, self.event_type(subject.type), restrictions)
+
+    def require_reader(self, principal: Principal, team: str, subject: Guarded) -> None:
+        restrictions = self._restrictions(team, subject)
+        access.require_reader(principal, self.event_type(subject.type), restrictions)
+
+    def may_read(self, principal: Principal, team: str, subject: Guarded) -> bool:
+        try:
+            self.require_reader(principal, team, subject)
+        except Forbidden:
+            return False
+        return True
+
+    def _restrictions(self, team: str, subject: Guarded) -> list[Restriction]:
+        return [one for digest in subject.guards if (one := self.get(RestrictionId(team, digest)))]
