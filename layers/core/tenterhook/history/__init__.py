@@ -1,0 +1,1 @@
+"""Reading what happened: deliveries, attempts, explanations and statistics."""

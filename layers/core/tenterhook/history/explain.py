@@ -1,0 +1,61 @@
+"""Why each endpoint did or did not get an event."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tenterhook.errors import NotFound
+from tenterhook.history.chains import chain, delivery_ids, log_id
+from tenterhook.model.deliveries import Delivery, new_delivery
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import TEST_TYPE, Event, EventId, SkipReason
+from tenterhook.model.principals import Principal
+from tenterhook.rights import Rights
+from tenterhook.rules import access
+from tenterhook.services import Services
+from tenterhook.store.queries import partition
+
+Untargeted = SkipReason | Literal["not_subscribed", "created_later", "participant_only"]
+
+
+@dataclass(frozen=True, slots=True)
+class Fate:
+    endpoint: Endpoint
+    #: Why it was not a target when the event was published.
+    untargeted: Untargeted | None
+    latest: Delivery | None
+
+
+def explain(services: Services, caller: Principal, id: EventId) -> tuple[Event, list[Fate]]:
+    rights, now = Rights(services), services.clock.now()
+    event = rights.get(id)
+    if event is None or (event.participant_only and caller.role not in ("root", "provisioner")):
+        raise NotFound("event")
+    endpoints = [e for e in partition(services.table, Endpoint, id.team) if access.sees(caller, e)]
+    if event.type == TEST_TYPE:
+        endpoints = [endpoint for endpoint in endpoints if endpoint.id.ref in event.targets]
+        if not endpoints:
+            raise NotFound("event")
+    rights.load(log_id(endpoint, id.event_id) for endpoint in endpoints)
+    rights.load([one for e in endpoints for one in delivery_ids(rights, e, event)])
+    fates = []
+    for endpoint in endpoints:
+        found = chain(rights, endpoint, event)
+        latest = next(iter(found.shown(now)), None)
+        if latest is None and (queued := found.pending(now, services.settings.retention)):
+            latest = new_delivery(queued, event)
+        fates.append(Fate(endpoint, _untargeted(event, endpoint), latest))
+    if event.expired(now) and not any(fate.latest for fate in fates):
+        raise NotFound("event")
+    # An event that touched none of the caller's endpoints is its business only if it may read it.
+    if not any(fate.latest for fate in fates) and not rights.may_read(caller, id.team, event):
+        raise NotFound("event")
+    return event, fates
+
+
+def _untargeted(event: Event, endpoint: Endpoint) -> Untargeted | None:
+    if endpoint.id.ref in event.targets:
+        return None
+    if event.participant_only:
+        return "participant_only"
+    later = endpoint.created_at >= event.accepted_at
+    return event.skipped.get(endpoint.id.ref) or ("created_later" if later else "not_subscribed")

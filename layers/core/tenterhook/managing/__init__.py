@@ -1,0 +1,1 @@
+"""What callers change through the API: principals, event types, endpoints, replays."""

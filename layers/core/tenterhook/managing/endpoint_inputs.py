@@ -1,0 +1,137 @@
+"""What callers may set on an endpoint, and the checks that need nothing but the value."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated
+from uuid import UUID
+
+from msgspec import UNSET, Meta, UnsetType
+
+from tenterhook.errors import Invalid
+from tenterhook.formats import FORMATS
+from tenterhook.formats.base import Format
+from tenterhook.model.endpoints import Controls
+from tenterhook.model.fields import (
+    Input,
+    Label,
+    PrincipalName,
+    TeamId,
+    TypePattern,
+    given,
+    matching,
+)
+from tenterhook.rules import filters
+
+_DAY_SECONDS = 86_400
+LONGEST_SCHEDULE = 7 * _DAY_SECONDS
+LARGEST_HEADERS = 4096
+
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]{1,128}")
+_HEADER_VALUE = re.compile(r"[\t -~]*")
+_OURS = re.compile(
+    r"host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|user-agent"
+    r"|accept-encoding|(content|proxy|x-rk1)-.*|(webhook|svix)-(id|timestamp|signature)"
+)
+
+Url = Annotated[str, Meta(description="Public HTTPS.", examples=["https://example.com/hooks"])]
+Events = Annotated[tuple[TypePattern, ...], Meta(min_length=1, max_length=100)]
+SecretText = Annotated[str, Meta(max_length=512, description="Bring your own secret.")]
+Filter = Annotated[
+    str,
+    Meta(
+        min_length=1,
+        max_length=filters.LONGEST,
+        description="A JMESPath condition on the event.",
+        examples=["data.status == 'paid'"],
+    ),
+]
+Headers = Annotated[
+    dict[str, str],
+    Meta(
+        max_length=20,
+        description="Sent with each request. Stored encrypted and never shown again.",
+        examples=[{"X-Tenant": "acme"}],
+    ),
+]
+Rate = Annotated[int, Meta(ge=1, le=500, description="Deliveries a second.")]
+Schedule = Annotated[
+    tuple[Annotated[int, Meta(ge=1, le=_DAY_SECONDS)], ...],
+    Meta(max_length=19, description="Seconds between attempts; seven days at most in all."),
+]
+Timeout = Annotated[int, Meta(ge=1, le=30, description="For each request.")]
+Prefix = Annotated[
+    str, matching("[A-Za-z][A-Za-z0-9-]{0,30}-", "Replaces `webhook-` in header names.", "svix-")
+]
+
+
+class _Settable(Input, frozen=True, kw_only=True):
+    name: Label | UnsetType | None = UNSET
+    disabled: bool | UnsetType = UNSET
+    owner_id: PrincipalName | UnsetType | None = UNSET
+    secret: SecretText | UnsetType = UNSET
+    filter: Filter | UnsetType | None = UNSET
+    headers: Headers | UnsetType | None = UNSET
+    rate_limit: Rate | UnsetType | None = UNSET
+    retry_schedule: Schedule | UnsetType | None = UNSET
+    timeout_seconds: Timeout | UnsetType | None = UNSET
+    envelope: bool | UnsetType = UNSET
+    header_prefix: Prefix | UnsetType | None = UNSET
+
+
+class NewEndpoint(_Settable, frozen=True, kw_only=True):
+    url: Url
+    team_id: TeamId
+    events: Events
+    id: UUID | None = None
+    format: Annotated[str, Meta(extra_json_schema={"enum": list(FORMATS)})] | None = None
+    sandbox: bool = False
+
+
+class EndpointChanges(_Settable, frozen=True, kw_only=True):
+    """A field that is left out stays as it is; null clears one."""
+
+    url: Url | UnsetType = UNSET
+    events: Events | UnsetType = UNSET
+
+
+def controls(changes: NewEndpoint | EndpointChanges, old: Controls, format: Format) -> Controls:
+    prefix = given(changes.header_prefix, old.header_prefix)
+    new = Controls(
+        filter=given(changes.filter, old.filter),
+        rate_limit=given(changes.rate_limit, old.rate_limit),
+        retry_schedule=given(changes.retry_schedule, old.retry_schedule),
+        timeout_seconds=given(changes.timeout_seconds, old.timeout_seconds),
+        envelope=given(changes.envelope, old.envelope),
+        header_prefix=prefix and prefix.lower(),
+    )
+    if new.filter:
+        filters.compiled(new.filter)
+    if sum(new.retry_schedule or ()) > LONGEST_SCHEDULE:
+        raise Invalid("retrySchedule: the waits add up to more than seven days.")
+    if not format.reshapes and (new.header_prefix or not new.envelope):
+        field = "headerPrefix" if new.header_prefix else "envelope"
+        raise Invalid(f"{field}: the {format.name} format does not have this setting.")
+    return new
+
+
+def clean_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    clean: dict[str, str] = {}
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise Invalid("headers: a name holds a character that HTTP does not allow.")
+        if not _HEADER_VALUE.fullmatch(value):
+            raise Invalid(f"headers.{name}: expected printable ASCII with no line breaks.")
+        if name.lower() in map(str.lower, clean):
+            raise Invalid(f"headers.{name}: it is given twice.")
+        clean[name] = value.strip()
+    if sum(len(name) + len(value) for name, value in clean.items()) > LARGEST_HEADERS:
+        raise Invalid(f"headers: over the limit of {LARGEST_HEADERS:,} characters in all.")
+    return clean
+
+
+def check_header_names(names: tuple[str, ...], prefix: str | None) -> None:
+    for name in names:
+        if _OURS.fullmatch(name.lower()) or name.lower() in (
+            f"{prefix}{part}" for part in ("id", "timestamp", "signature")
+        ):
+            raise Invalid(f"headers.{name}: it would override the request's framing or signature.")

@@ -1,0 +1,138 @@
+"""Replays and test events: new deliveries that a caller asks for."""
+
+import uuid
+from collections.abc import Callable, Sequence
+
+import msgspec
+from msgspec.structs import replace
+
+from tenterhook.errors import Conflict, Forbidden, NotFound, Problem, Unavailable
+from tenterhook.formats import FORMATS
+from tenterhook.history.chains import Chain, chain, shown_chain
+from tenterhook.managing import allowances
+from tenterhook.model.deliveries import DeliveryId, ReplayKey, ReplayKeyId, ReplayLog
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import TEST_TYPE, Event, EventId, digest, pack
+from tenterhook.model.principals import Principal
+from tenterhook.publishing.launch import first_deliveries, launch, unlaunched
+from tenterhook.rights import Rights
+from tenterhook.rules import retention
+from tenterhook.services import Services
+from tenterhook.store.changes import Extend, Insert, Transacted
+from tenterhook.store.reads import Reads
+from tenterhook.store.table import revise
+
+#: The replays of one event to one endpoint that its detail lists.
+_REMEMBERED = 100
+
+
+def replay(
+    services: Services, caller: Principal, endpoint: Endpoint, event_id: str, key: str | None
+) -> None:
+    rights = Rights(services)
+    event, _ = shown_chain(services, rights, endpoint, event_id)
+    if problem := objection(rights, caller, endpoint, event):
+        raise problem
+
+    def wanted(earlier: Chain) -> DeliveryId | bool:
+        now, keep = services.clock.now(), services.settings.retention
+        if key is None and (pending := earlier.pending(now, keep)):
+            return pending
+        if event.expired(now):
+            raise NotFound("event for this endpoint")
+        return True
+
+    allowances.spend(services, endpoint, "replays")
+    if claimed := claim(services, rights, endpoint, event, key, wanted):
+        id, is_new = claimed
+        planned = {id: renewed(services, [event])[0] if is_new else event}
+        launch(services, planned if is_new else unlaunched(services, planned))
+
+
+def switched_off() -> Conflict:
+    return Conflict("The endpoint is switched off: turn it on first.", "endpoint_disabled")
+
+
+def objection(
+    rights: Rights, caller: Principal, endpoint: Endpoint, event: Event
+) -> Problem | None:
+    """Why the caller may not replay the event, or why the replay would only be cancelled."""
+    try:
+        rights.require_reader(caller, endpoint.id.team, event)
+    except Forbidden as problem:
+        return problem
+    match rights.cancellation(endpoint, event):
+        case None:
+            return None
+        case "endpoint_disabled":
+            return switched_off()
+        case "unsubscribed":
+            return Conflict(f"The endpoint no longer subscribes to {event.type}.", "unsubscribed")
+        case reason:
+            return Forbidden("The endpoint's owner may no longer receive this event.", reason)
+
+
+def claim(
+    services: Services,
+    reads: Reads,
+    endpoint: Endpoint,
+    event: Event,
+    key: str | None,
+    wanted: Callable[[Chain], DeliveryId | bool],
+) -> tuple[DeliveryId, bool] | None:
+    """Settle which delivery answers a request, and whether it is new and so must be launched.
+
+    A key that was used before decides. Otherwise `wanted` looks at the earlier deliveries, and
+    names one of them or says whether to make another.
+    """
+    team, ref, event_id = endpoint.id.team, endpoint.id.ref, event.id.event_id
+    keep = services.settings.retention
+    key_id = ReplayKeyId(team, event_id, ref, digest(key)) if key else None
+    for race in services.table.races():
+        reads, now = Reads(services.table) if race else reads, services.clock.now()
+        # The log is read first: a rival that slips in after it then fails the transaction.
+        earlier = chain(reads, endpoint, event)
+        used = reads.get(key_id) if key_id else None
+        if used and (used.at + keep > now or retention.is_kept(reads.get(used.delivery), now)):
+            return used.delivery, False
+        decision = wanted(earlier)
+        if decision is not True:
+            return (decision, False) if decision else None
+        times = earlier.log.times if earlier.log else ()
+        at = max(now, event.accepted_at + 1, *(time + 1 for time in times))
+        expires = retention.of_dependant(now, keep)
+        log = ReplayLog(id=earlier.log_id, expires=expires, times=(*times, at)[-_REMEMBERED:])
+        changes: list[Transacted] = [revise(earlier.log, log)]
+        if key_id:
+            changes.append(revise(used, ReplayKey(id=key_id, expires=expires, at=at)))
+        if not services.table.transact(changes):
+            return DeliveryId(team, ref, at, event_id), True
+    raise Unavailable("The replay could not be recorded.")
+
+
+def renewed(services: Services, events: Sequence[Event]) -> list[Event]:
+    """A replay starts an event's retention again."""
+    now, keep = services.clock.now(), services.settings.retention
+    longer = {e.id: until for e in events if (until := retention.renewed(e.expires, now, keep))}
+    services.table.write([Extend(id, until) for id, until in longer.items()])
+    return [replace(event, expires=longer.get(event.id, event.expires)) for event in events]
+
+
+def send_test(services: Services, endpoint: Endpoint) -> str:
+    """Queue a test event, and return its id."""
+    if endpoint.disabled:
+        raise switched_off()
+    allowances.spend(services, endpoint, "test events")
+    now = services.clock.now()
+    event = Event(
+        id=EventId(endpoint.id.team, str(uuid.uuid4())),
+        expires=retention.of_event(now, services.settings.retention),
+        type=TEST_TYPE,
+        accepted_at=now,
+        packed=pack(msgspec.json.encode(FORMATS[endpoint.format].test_data(endpoint, now))),
+        targets=(endpoint.id.ref,),
+        sandbox=endpoint.sandbox,
+    )
+    services.table.write([Insert(event)])
+    launch(services, first_deliveries([event]))
+    return event.id.event_id

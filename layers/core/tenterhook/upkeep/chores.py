@@ -1,0 +1,38 @@
+"""Running the messages of the chore queue."""
+
+from collections.abc import Sequence
+
+from tenterhook.aws.queues import Received
+from tenterhook.log import log_fault
+from tenterhook.model.messages import Erase, Message, Recover, decode
+from tenterhook.services import Services
+from tenterhook.upkeep import erasure, recovery
+
+
+def work(services: Services, received: Sequence[Received], stop_by: int) -> list[Received]:
+    """Return the messages that must come back."""
+    failed = []
+    for one in received:
+        try:
+            _run(services, decode(one.body), stop_by)
+        except Exception as error:
+            log_fault(error)
+            failed.append(one)
+    services.queues.hand_back(services.settings.chore_queue_url, failed)
+    return failed
+
+
+def _run(services: Services, message: Message, stop_by: int) -> None:
+    """Each turn saves its progress before it queues the next, so the chain is finite."""
+    match message:
+        case Recover():
+            pages = recovery.pages(services, message.id)
+        case Erase():
+            pages = erasure.pages(services, message.id)
+        case _:
+            services.queues.send([message])
+            return
+    for _ in pages:
+        if services.clock.now() >= stop_by:
+            services.queues.send([message])
+            return

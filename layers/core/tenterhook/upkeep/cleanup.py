@@ -1,0 +1,93 @@
+"""The daily cleanup: a bounded stretch of the table a day, carrying on where it stopped.
+
+TTL removes nearly everything, for free. This removes what TTL is late with or cannot judge,
+protects what pending deliveries need, and finds those whose very first message was lost.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from tenterhook.delivering.steps import GRACE
+from tenterhook.log import logger
+from tenterhook.model.chores import Cleanup, CleanupId
+from tenterhook.model.deliveries import AttemptEntry, Delivery, DeliveryId, ReplayKey, ReplayLog
+from tenterhook.model.events import Event
+from tenterhook.model.record import Record
+from tenterhook.publishing.launch import first_deliveries
+from tenterhook.rules import retention
+from tenterhook.services import Services
+from tenterhook.store import queries
+from tenterhook.store.changes import Batched, Expire, Extend
+from tenterhook.upkeep.rescue import rescue
+
+#: A page is a megabyte at most, so a run reads for less than a cent.
+PAGES, PAGE_ITEMS = 200, 1000
+
+
+def clean(
+    services: Services, stop_by: int, pages: int = PAGES, page_items: int = PAGE_ITEMS
+) -> dict[str, int]:
+    table = services.table
+    mark = table.get(CleanupId())
+    counts = {"scanned": 0, "removed": 0}
+    for _ in range(pages):
+        records, following = queries.scan(table, mark.position if mark else (), page_items)
+        counts["scanned"] += len(records)
+        counts["removed"] += _tidy(services, records)
+        mark = table.save(mark, replace(mark or Cleanup(id=CleanupId()), position=following))
+        if not (mark and following) or services.clock.now() >= stop_by:
+            break
+    logger.info("cleanup", extra=counts)
+    return counts
+
+
+def _tidy(services: Services, records: Sequence[Record]) -> int:
+    now, keep = services.clock.now(), services.settings.retention
+    pending = [one for one in records if isinstance(one, Delivery) and one.status == "pending"]
+    rescue(services, [one for one in pending if not one.overdue_at and one.id.at + GRACE < now])
+
+    old = [one for one in records if one.expired(now) or _written(one, now) + keep <= now]
+    parents = [_parents(services, one) for one in old]
+    rows = services.table.get_many(id for ids in parents for id in ids)
+    changes: list[Batched] = []
+    for one, ids in zip(old, parents, strict=True):
+        needs = [row for id in ids if (row := rows.get(id)) and not row.expired(now)]
+        if isinstance(one, Event):
+            needs = [row for row in needs if row.status == "pending"]
+        if needs:
+            pause = retention.of_event(now, retention.LONGEST_PAUSE)
+            changes.append(Extend(one.id, max(row.expires or pause for row in needs)))
+        else:
+            changes.append(Expire(one))
+    done = zip(changes, services.table.write(changes), strict=True)
+    return sum(written for change, written in done if isinstance(change, Expire))
+
+
+def _written(record: Record, otherwise: int) -> int:
+    """For what lasts as long as its delivery, when it was written."""
+    match record:
+        case AttemptEntry():
+            return record.id.at
+        case ReplayKey():
+            return record.at
+        case ReplayLog():
+            return record.times[-1]
+    return otherwise
+
+
+def _parents(services: Services, record: Record) -> list[DeliveryId]:
+    """The deliveries that may still need a record."""
+    match record:
+        case AttemptEntry():
+            return [record.id.delivery]
+        case ReplayKey():
+            return [record.delivery]
+        case ReplayLog():
+            id = record.id
+            return [DeliveryId(id.team, id.ref, at, id.event_id) for at in record.times]
+        case Event():
+            logs = queries.partition(services.table, ReplayLog, record.id.team, record.id.event_id)
+            replays = [id for log in logs for id in _parents(services, log)]
+            return [*first_deliveries([record]), *replays]
+    return []

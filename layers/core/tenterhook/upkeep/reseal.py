@@ -1,0 +1,33 @@
+"""Encrypting every stored secret under the current key, so that older keys can be dropped."""
+
+from msgspec.structs import replace
+
+from tenterhook import signing_keys
+from tenterhook.managing import directory
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.keys import KeyRing
+from tenterhook.model.principals import ALL_TEAMS
+from tenterhook.services import Services
+
+
+def reseal(services: Services, after: str, stop_by: int) -> dict[str, object]:
+    """How many records changed, and where to go on from if time ran out."""
+    table, vault = services.table, services.vault
+
+    def keys(ring: KeyRing) -> KeyRing:
+        sealed = (replace(k, sealed=vault.reseal(k.sealed, ring.id, k.kid)) for k in ring.keys)
+        return replace(ring, keys=tuple(sealed))
+
+    def secrets(endpoint: Endpoint) -> Endpoint:
+        id, headers = endpoint.id, endpoint.sealed_headers
+        sealed = (replace(s, sealed=vault.reseal(s.sealed, id, "secret")) for s in endpoint.secrets)
+        headers = headers and vault.reseal(headers, id, "headers")
+        return replace(endpoint, secrets=tuple(sealed), sealed_headers=headers)
+
+    ring = table.get(signing_keys.RING)
+    changed = int(ring is not None and table.edit(ring, keys) != ring)
+    for position, endpoint in directory.endpoints(table, [ALL_TEAMS], after):
+        changed += table.edit(endpoint, secrets) != endpoint
+        if services.clock.now() >= stop_by:
+            return {"resealed": changed, "after": position}
+    return {"resealed": changed, "after": None}

@@ -1,0 +1,36 @@
+"""What the sweep function can be asked to do, by a schedule, an operator or the chore queue."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tenterhook.aws.queues import Received, batch_response
+from tenterhook.model.time import SECOND
+from tenterhook.services import Services
+from tenterhook.upkeep import chores
+from tenterhook.upkeep.cleanup import clean
+from tenterhook.upkeep.redrive import redrive
+from tenterhook.upkeep.rescue import rescue_overdue
+from tenterhook.upkeep.reseal import reseal
+
+#: No new page is started this close to the function's time limit.
+_LAST_PAGE = 40 * SECOND
+
+
+def run(services: Services, event: Mapping[str, Any], deadline: int) -> Mapping[str, object]:
+    settings, stop_by = services.settings, deadline - _LAST_PAGE
+    if "Records" in event:
+        return batch_response(chores.work(services, Received.from_lambda(event), stop_by))
+    match event.get("task", "cleanup"):
+        case "cleanup":
+            return clean(services, stop_by)
+        case "rescue":
+            halfway = (services.clock.now() + stop_by) // 2
+            letters = redrive(services, settings.dead_letter_queue_url, halfway)
+            return {**letters, "overdue": rescue_overdue(services, stop_by)}
+        case "redrive":
+            urls = (settings.dead_letter_queue_url, settings.parked_queue_url)
+            dead, parked = (redrive(services, url, stop_by, afresh=True) for url in urls)
+            return {name: dead[name] + parked[name] for name in dead}
+        case "reseal":
+            return reseal(services, event.get("after") or "", stop_by)
+    raise ValueError("task: expected cleanup, rescue, redrive or reseal.")
