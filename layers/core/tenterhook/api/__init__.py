@@ -1,0 +1,1 @@
+"""The HTTP API: routes, their access rules, and how records are shown."""

@@ -1,0 +1,80 @@
+"""How deliveries and attempts are shown under `/v1`."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from tenterhook.api.paging import Time, View
+from tenterhook.model.deliveries import Delivery, Reason, Status
+from tenterhook.model.fields import EventName
+from tenterhook.model.time import iso, iso_or_none
+from tenterhook.model.wire import ErrorCode
+
+
+class AttemptView(View, frozen=True, kw_only=True):
+    event_id: EventName
+    type: str
+    attempt: Annotated[int, Meta(description="From 1; a replay starts again.")]
+    replay: bool
+    attempted_at: Time
+    response_status: int | None
+    ok: bool
+    error: ErrorCode | None
+    error_detail: Annotated[str | None, Meta(examples=["the certificate has expired"])]
+    duration_ms: int
+
+
+class DeliveryState(View, frozen=True, kw_only=True):
+    event_id: EventName
+    type: str
+    status: Status
+    reason: Reason | None
+    replay: bool
+    created_at: Time
+    next_attempt_at: Time | None
+    last_attempt_at: Time | None
+    #: Of the last attempt.
+    response_status: int | None
+    error: ErrorCode | None
+
+
+class DeliveryView(DeliveryState, frozen=True, kw_only=True):
+    attempts: int
+
+
+def attempt_view(delivery: Delivery, number: int) -> AttemptView:
+    attempt = delivery.attempts[number - 1]
+    return AttemptView(
+        event_id=delivery.id.event_id,
+        type=delivery.type,
+        attempt=number,
+        replay=delivery.replay,
+        attempted_at=iso(attempt.at),
+        response_status=attempt.status,
+        ok=attempt.error is None,
+        error=attempt.error,
+        error_detail=attempt.detail,
+        duration_ms=attempt.duration,
+    )
+
+
+def delivery_view(delivery: Delivery) -> DeliveryView:
+    last = delivery.attempts[-1] if delivery.attempts else None
+    due = (delivery.due or delivery.id.at) if delivery.status == "pending" else 0
+    return DeliveryView(
+        event_id=delivery.id.event_id,
+        type=delivery.type,
+        status=delivery.status,
+        reason=delivery.reason,
+        replay=delivery.replay,
+        created_at=iso(delivery.id.at),
+        next_attempt_at=iso_or_none(due),
+        last_attempt_at=iso(last.at) if last else None,
+        response_status=last.status if last else None,
+        error=last.error if last else None,
+        attempts=len(delivery.attempts),
+    )
+
+
+def excerpt(answer: bytes) -> str:
+    return answer.decode(errors="replace")

@@ -1,0 +1,113 @@
+"""From an API Gateway event to its answer: the one place where errors become HTTP."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from tenterhook.api.request import Request, path_value
+from tenterhook.api.routing import Call, Document, Route, Router
+from tenterhook.errors import Problem, TooMany, Unauthorized, Unavailable, WrongMethod
+from tenterhook.log import log_fault, logger
+from tenterhook.managing.credentials import authenticate
+from tenterhook.model.parsing import parse
+from tenterhook.services import Services
+
+_HEADERS = {
+    "Content-Type": "application/json",
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def serve(services: Services, router: Router, event: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        request = Request.of(event)
+        route, parameters = router.match(request.method, request.path)
+        result = _call(services, route, parameters, request)
+        if isinstance(result, Document):
+            return _answer(route.status, result.body, result.headers)
+        return _answer(route.status, "" if result is None else _json(result), {})
+    except Problem as problem:
+        if isinstance(problem, Unavailable):
+            log_fault(problem)
+        return _problem(problem)
+    except Exception as error:
+        log_fault(error)
+        return _problem(Problem("The service met an error of its own, which is in its log."))
+
+
+def _call(services: Services, route: Route, parameters: dict[str, str], request: Request) -> object:
+    if route.access is None:
+        return route.handler(services, **_arguments(route, parameters, request))
+    caller = authenticate(services, request.headers.get("authorization", ""))
+    route.access.check(caller)
+    call = Call(services, caller, route, request.headers)
+    arguments = _arguments(route, parameters, request)
+    result = route.handler(call, **arguments)
+    if route.audited and route.method != "GET":
+        line = {"actor": caller.id.name or None, "role": caller.role}
+        line |= {"method": route.method, "route": route.path}
+        line |= {f"path_{name}": arguments[name] for name in parameters}
+        logger.info("audit", extra={**line, **_fields_set(arguments.get("body")), **call.audit})
+    return result
+
+
+def _arguments(route: Route, parameters: dict[str, str], request: Request) -> dict[str, Any]:
+    arguments = {
+        name: path_value(name, text, route.hints[name], creates=route.method == "PUT")
+        for name, text in parameters.items()
+    }
+    if shape := route.hints.get("query"):
+        arguments["query"] = request.query(shape)
+    if shape := route.hints.get("body"):
+        body = request.body()
+        if not body.strip() and may_be_empty(route):
+            body = b"{}"
+        arguments["body"] = parse(body, shape, route.largest_body)
+    return arguments
+
+
+def may_be_empty(route: Route) -> bool:
+    """A body that needs no field may be left out, unless changing something is its whole point."""
+    fields = msgspec.structs.fields(route.hints["body"])
+    return route.method != "PATCH" and not any(field.required for field in fields)
+
+
+def _fields_set(body: msgspec.Struct | None) -> dict[str, object]:
+    """Names only: values may be secrets or URLs."""
+    if body is None:
+        return {}
+    fields = msgspec.structs.fields(body)
+    values = ((field, getattr(body, field.name)) for field in fields)
+    return {"fields": [f.encode_name for f, value in values if value not in (f.default, Raw())]}
+
+
+def _problem(problem: Problem) -> dict[str, Any]:
+    headers = {"Content-Type": "application/problem+json"}
+    match problem:
+        case Unauthorized():
+            headers["WWW-Authenticate"] = "Bearer"
+        case WrongMethod(extra={"allow": list(methods)}):
+            headers["Allow"] = ", ".join(methods)
+        case TooMany() | Unavailable():
+            headers["Retry-After"] = str(problem.extra.get("retryAfter", 1))
+    body = {
+        "type": "about:blank",
+        "title": HTTPStatus(problem.status).phrase,
+        "status": problem.status,
+        "code": problem.code,
+        "detail": problem.detail,
+        **problem.extra,
+    }
+    return _answer(problem.status, _json(body), headers)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _answer(status: int, body: str, headers: Mapping[str, str]) -> dict[str, Any]:
+    return {"statusCode": status, "headers": {**_HEADERS, **headers}, "body": body}

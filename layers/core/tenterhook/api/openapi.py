@@ -1,0 +1,185 @@
+"""The OpenAPI document, generated from the routes and their types."""
+
+import inspect
+import re
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Annotated, Any
+
+import msgspec
+
+from tenterhook import errors
+from tenterhook.api.gateway import may_be_empty
+from tenterhook.api.routing import IDEMPOTENCY_KEY, Document, Route
+
+_REFERENCE = "#/components/schemas/{name}"
+_PROBLEMS: dict[type[errors.Problem], str] = {
+    errors.NotJson: "The body is not JSON: it is empty.",
+    errors.Unauthorized: "The key is unknown, revoked or expired.",
+    errors.Forbidden: "This key lacks the scope documents:read.",
+    errors.NotFound: "No such endpoint.",
+    errors.Conflict: "The endpoint is switched off: turn it on first.",
+    errors.TooLarge: "data: 300,000 bytes is over the limit of 262,144.",
+    errors.Invalid: "events: invoice.payed is not a known event type.",
+    errors.TooMany: "An endpoint takes at most 30 test events a minute.",
+    errors.Unavailable: "The queue did not take every message.",
+}
+
+
+class Problem(msgspec.Struct, kw_only=True):
+    """An RFC 9457 problem. Match on `code`; `detail` names the field and the cause."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    index: Annotated[int, msgspec.Meta(description="The invalid event of a batch.")] = 0
+    items: Annotated[
+        list[dict[str, Any]], msgspec.Meta(description="Each event's result, in a batch's 409.")
+    ] = []
+
+
+def document(routes: Sequence[Route], url: str) -> dict[str, Any]:
+    described = [route for route in routes if _answer(route) is not Document]
+    shapes = list(dict.fromkeys([Problem, *(one for r in described for one in _shapes(r))]))
+    schemas, components = msgspec.json.schema_components(shapes, ref_template=_REFERENCE)
+    schema_of = dict(zip(shapes, schemas, strict=True))
+    paths: dict[str, dict[str, Any]] = {}
+    for route in described:
+        path = re.sub(r"\{(\w+)\+?}", lambda found: f"{{{_camel(found[1])}}}", route.path)
+        paths.setdefault(path, {})[route.method.lower()] = _operation(route, schema_of, components)
+    for query in {route.hints["query"].__name__ for route in described if "query" in route.hints}:
+        del components[query]
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Tenterhook",
+            "version": "1",
+            "description": "Publish events, and manage the webhooks that carry them.",
+        },
+        "servers": [{"url": url}],
+        "security": [{"apiKey": []}],
+        "paths": paths,
+        "components": {
+            "schemas": components,
+            "responses": {kind.__name__: _problem(kind, one) for kind, one in _PROBLEMS.items()},
+            "securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _answer(route: Route) -> Any:
+    return route.answers or route.hints["return"]
+
+
+def _shapes(route: Route) -> list[Any]:
+    inputs = [
+        route.hints[name] for name in (*route.parameters, "query", "body") if name in route.hints
+    ]
+    return [*inputs, _answer(route)]
+
+
+def _operation(
+    route: Route, schema_of: dict[Any, Any], components: dict[str, Any]
+) -> dict[str, Any]:
+    def content(shape: Any) -> dict[str, Any]:
+        schema = schema_of[shape]
+        return {"application/json": {"schema": schema, "example": _example(schema, components)}}
+
+    summary = inspect.getdoc(route.handler) or ""
+    success: dict[str, Any] = {"description": HTTPStatus(route.status).phrase}
+    if _answer(route) is not type(None):
+        success["content"] = content(_answer(route))
+    problems = {
+        str(kind.status): {"$ref": f"#/components/responses/{kind.__name__}"}
+        for kind in _PROBLEMS
+        if kind in _raised(route)
+    }
+    operation = {
+        "operationId": route.handler.__name__ + ("_signing" if "/signing/" in route.path else ""),
+        "tags": [route.tag],
+        "summary": summary.partition(". ")[0].rstrip("."),
+        "description": f"{summary} {_needs(route)}",
+        "parameters": _parameters(route, schema_of, components),
+        "responses": {str(route.status): success, **problems},
+    }
+    if "body" in route.hints:
+        body = {"required": not may_be_empty(route), "content": content(route.hints["body"])}
+        operation["requestBody"] = body
+    return operation if route.access else {**operation, "security": []}
+
+
+def _parameters(route: Route, schema_of: dict[Any, Any], components: dict[str, Any]) -> list[Any]:
+    parameters = [
+        {
+            "name": _camel(name),
+            "in": "path",
+            "required": True,
+            "schema": schema_of[route.hints[name]],
+        }
+        for name in route.parameters
+    ]
+    if query := route.hints.get("query"):
+        for name, schema in components[query.__name__]["properties"].items():
+            # A query has no null: a parameter is simply left out.
+            parameters.append(
+                {"name": name, "in": "query", "schema": schema.get("anyOf", [schema])[0]}
+            )
+    if route.keyed:
+        key = {"type": "string", "pattern": f"^{IDEMPOTENCY_KEY}$"}
+        parameters.append({"name": "Idempotency-Key", "in": "header", "schema": key})
+    return parameters
+
+
+def _raised(route: Route) -> set[type[errors.Problem]]:
+    raised: set[type[errors.Problem]] = {errors.TooMany, errors.Unavailable, *route.raises}
+    if route.access:
+        raised |= {errors.Unauthorized, errors.Forbidden}
+    if route.parameters:
+        raised.add(errors.NotFound)
+    if route.keyed or "query" in route.hints:
+        raised.add(errors.Invalid)
+    if "body" in route.hints:
+        raised |= {errors.NotJson, errors.TooLarge, errors.Invalid}
+    return raised
+
+
+def _needs(route: Route) -> str:
+    if route.access is None:
+        return "Needs no key."
+    scope = f" Scope: `{route.access.scope}`." if route.access.scope else ""
+    return f"Roles: {', '.join([*route.access.roles, 'root'])}.{scope}"
+
+
+def _problem(kind: type[errors.Problem], detail: str) -> dict[str, Any]:
+    title = HTTPStatus(kind.status).phrase
+    example = {"type": "about:blank", "title": title, "status": kind.status, "code": kind.code}
+    schema = {"$ref": _REFERENCE.format(name="Problem")}
+    media = {"schema": schema, "example": {**example, "detail": detail}}
+    response: dict[str, Any] = {
+        "description": title,
+        "content": {"application/problem+json": media},
+    }
+    if kind in (errors.TooMany, errors.Unavailable):
+        response["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
+    return response
+
+
+def _example(schema: dict[str, Any], components: dict[str, Any]) -> object:
+    """A value with the required fields, from the examples that the types carry."""
+    if "$ref" in schema:
+        return _example(components[schema["$ref"].rpartition("/")[2]], components)
+    if choices := schema.get("examples") or schema.get("enum"):
+        return choices[0]
+    if "anyOf" in schema:
+        return _example(schema["anyOf"][0], components)
+    if "items" in schema:
+        return [_example(schema["items"], components)]
+    plain = {"string": "text", "integer": 1, "boolean": True}.get(str(schema.get("type")))
+    required = schema.get("required", [])
+    return plain or {name: _example(schema["properties"][name], components) for name in required}
+
+
+def _camel(name: str) -> str:
+    return re.sub(r"_(\w)", lambda found: found[1].upper(), name)

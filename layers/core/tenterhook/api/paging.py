@@ -1,0 +1,63 @@
+"""Lists, and cursors that work only on the list that they came from."""
+
+import base64
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Annotated, Generic, TypeVar
+
+from msgspec import Meta, Struct
+
+from tenterhook.errors import Invalid
+from tenterhook.model.events import digest
+from tenterhook.model.fields import Input
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+Limit = Annotated[int, Meta(ge=1, le=250)]
+Time = Annotated[
+    str, Meta(extra_json_schema={"format": "date-time"}, examples=["2026-10-24T15:00:00.000Z"])
+]
+
+
+class View(Struct, frozen=True, kw_only=True, rename="camel"):
+    """An answer under `/v1`."""
+
+
+class Page(View, Generic[T], frozen=True, kw_only=True):
+    items: list[T]
+    next_cursor: str | None
+
+
+class Paging(Input, frozen=True, kw_only=True):
+    cursor: Annotated[str, Meta(max_length=512)] | None = None
+    limit: Limit = 100
+
+
+class Cursors:
+    """For one list. A cursor holds only a position, so a forged one shows nothing new."""
+
+    def __init__(self, *names: str) -> None:
+        self._mark = digest("/".join(names))[:8]
+
+    def make(self, position: str | None) -> str | None:
+        if position is None:
+            return None
+        return base64.urlsafe_b64encode((self._mark + position).encode()).decode().rstrip("=")
+
+    def position(self, cursor: str | None) -> str:
+        if cursor is None:
+            return ""
+        try:
+            text = base64.urlsafe_b64decode(cursor + "==").decode("ascii")
+        except ValueError:
+            text = ""
+        if not text.startswith(self._mark):
+            raise Invalid("cursor: it is not from this list.", "invalid_cursor")
+        return text.removeprefix(self._mark)
+
+    def page(self, found: Iterable[tuple[str, T]], limit: int, view: Callable[[T], U]) -> Page[U]:
+        """`found` pairs each record with its position."""
+        taken = list(islice(found, limit + 1))
+        last = taken[limit - 1][0] if len(taken) > limit else None
+        return Page(items=[view(one) for _, one in taken[:limit]], next_cursor=self.make(last))

@@ -1,0 +1,76 @@
+"""A request, from the event of either kind of API Gateway."""
+
+import base64
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from urllib.parse import parse_qs, unquote
+
+import msgspec
+
+from tenterhook.errors import Invalid, NotFound, NotJson
+from tenterhook.model.parsing import invalid
+
+T = TypeVar("T")
+
+#: An offset's `+` that was typed into a URL unescaped, and so arrives as a space.
+_LOST_PLUS = re.compile(r"(\d{4}-\d\d-\d\d.\d\d:\d\d:[\d.]+) (\d\d:?\d\d)")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    path: str
+    headers: dict[str, str]
+    _event: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, event: Mapping[str, Any]) -> "Request":
+        context = event["requestContext"]
+        if event.get("version") == "2.0":
+            method, path = context["http"]["method"], event["rawPath"]
+            path = path.removeprefix(f"/{context['stage']}")
+        else:
+            method, path = event["httpMethod"], event["path"]
+        headers = {name.lower(): value for name, value in (event.get("headers") or {}).items()}
+        return cls(method, path, headers, event)
+
+    def body(self) -> bytes:
+        text: str = self._event.get("body") or ""
+        if self._event.get("isBase64Encoded"):
+            return base64.b64decode(text)
+        body = text.encode(errors="surrogatepass")
+        # The gateway turns bytes that are not UTF-8 into U+FFFD, which only the length betrays.
+        if "\ufffd" in text and self.headers.get("content-length", str(len(body))) != str(
+            len(body)
+        ):
+            raise NotJson("The body is not UTF-8 text.")
+        return body
+
+    def query(self, shape: type[T]) -> T:
+        """An empty parameter counts as none."""
+        given: Mapping[str, list[str]] = (
+            parse_qs(self._event["rawQueryString"])
+            if "rawQueryString" in self._event
+            else self._event.get("multiValueQueryStringParameters") or {}
+        )
+        values = {}
+        for name, texts in given.items():
+            if len(set(texts)) > 1:
+                raise Invalid(f"{name[:64]}: it is given more than once.")
+            if texts[0]:
+                offset = _LOST_PLUS.fullmatch(texts[0])
+                values[name] = f"{offset[1]}+{offset[2]}" if offset else texts[0]
+        try:
+            return msgspec.convert(values, shape, strict=False)
+        except msgspec.ValidationError as error:
+            raise invalid(error, "query") from None
+
+
+def path_value(name: str, text: str, shape: Any, creates: bool) -> object:
+    """A malformed name is an error where it would name something new; elsewhere, a 404."""
+    try:
+        return msgspec.convert(unquote(text), shape)
+    except msgspec.ValidationError as error:
+        raise invalid(error, name) if creates else NotFound(name.replace("_", " ")) from None

@@ -1,0 +1,68 @@
+"""The answer to "why didn't I get this?"."""
+
+from typing import Literal
+
+from tenterhook.api.delivery_views import DeliveryView, delivery_view
+from tenterhook.api.paging import Time, View
+from tenterhook.api.routing import READERS, Call, Router
+from tenterhook.api.teams import TeamChoice, chosen_team
+from tenterhook.history.explain import Fate, Untargeted, explain
+from tenterhook.model.deliveries import Reason, Status
+from tenterhook.model.events import EventId
+from tenterhook.model.fields import EventName, TeamId, Uuid
+from tenterhook.model.time import iso
+
+router = Router("History")
+
+
+class FateView(View, frozen=True, kw_only=True):
+    endpoint_id: Uuid
+    name: str | None
+    url: str
+    #: Whether it was a target when the event was published.
+    targeted: bool
+    status: Status | Literal["not_targeted"]
+    reason: Reason | Untargeted | None
+    next_attempt_at: Time | None
+    #: The latest delivery, which may be a replay.
+    delivery: DeliveryView | None
+
+
+class Explanation(View, frozen=True, kw_only=True):
+    event_id: EventName
+    team_id: TeamId
+    type: str
+    occurred_at: Time
+    accepted_at: Time
+    sandbox: bool
+    endpoints: list[FateView]
+
+
+@router.route("GET", "/v1/events/{event_id}", READERS)
+def explain_event(call: Call, event_id: EventName, query: TeamChoice) -> Explanation:
+    """Say what became of an event at each endpoint that this key sees."""
+    team = chosen_team(call.caller, query)
+    event, fates = explain(call.services, call.caller, EventId(team, event_id))
+    return Explanation(
+        event_id=event_id,
+        team_id=team,
+        type=event.type,
+        occurred_at=iso(event.occurred_at),
+        accepted_at=iso(event.accepted_at),
+        sandbox=event.sandbox,
+        endpoints=[_fate(fate) for fate in fates if fate.latest or fate.untargeted],
+    )
+
+
+def _fate(fate: Fate) -> FateView:
+    delivery = delivery_view(fate.latest) if fate.latest else None
+    return FateView(
+        endpoint_id=fate.endpoint.uuid,
+        name=fate.endpoint.name,
+        url=fate.endpoint.url,
+        targeted=fate.untargeted is None,
+        status=delivery.status if delivery else "not_targeted",
+        reason=delivery.reason if delivery else fate.untargeted,
+        next_attempt_at=delivery.next_attempt_at if delivery else None,
+        delivery=delivery,
+    )

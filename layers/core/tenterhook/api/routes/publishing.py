@@ -1,0 +1,78 @@
+"""Publishing. These routes leave no audit line: the events are their own record."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from tenterhook.api.paging import View
+from tenterhook.api.routing import PUBLISHERS, Call, Router
+from tenterhook.errors import Conflict, Invalid, TooLarge
+from tenterhook.model.events import Event
+from tenterhook.model.fields import EventName, Input
+from tenterhook.publishing.drafts import LARGEST_BATCH, LARGEST_REQUEST, NewEvent
+from tenterhook.publishing.publish import accept, check
+from tenterhook.rights import Rights
+from tenterhook.rules.access import require_team
+
+router = Router("Publishing", "/v1/events")
+_RULES = {"raises": [Conflict], "audited": False, "largest_body": LARGEST_REQUEST}
+
+
+class Batch(Input, frozen=True, kw_only=True):
+    events: Annotated[
+        list[NewEvent], Meta(extra_json_schema={"minItems": 1, "maxItems": LARGEST_BATCH})
+    ]
+
+
+class Accepted(View, frozen=True, kw_only=True):
+    event_id: EventName
+    #: The endpoints that it goes to.
+    deliveries: int
+
+
+class AcceptedBatch(View, frozen=True, kw_only=True):
+    items: list[Accepted]
+
+
+@router.route("POST", "", PUBLISHERS, 202, **_RULES)
+def publish_event(call: Call, body: NewEvent) -> Accepted:
+    """Publish an event."""
+    require_team(call.caller, body.team_id)
+    (result,) = _publish(call, [body], in_batch=False)
+    if isinstance(result, Conflict):
+        raise result
+    return _accepted(result)
+
+
+@router.route("POST", "/batch", PUBLISHERS, 202, **_RULES)
+def publish_batch(call: Call, body: Batch) -> AcceptedBatch:
+    """Publish up to 100 events. One invalid event refuses them all; a conflict, only itself."""
+    if len(body.events) > LARGEST_BATCH:
+        raise TooLarge(f"events: {len(body.events):,} is over the limit of {LARGEST_BATCH}.")
+    if not body.events:
+        raise Invalid("events: the list is empty.")
+    for index, new in enumerate(body.events):
+        require_team(call.caller, new.team_id, f"events[{index}].teamId")
+    results = _publish(call, body.events, in_batch=True)
+    accepted = [_accepted(result) for result in results if isinstance(result, Event)]
+    if len(accepted) == len(results):
+        return AcceptedBatch(items=accepted)
+    items = [
+        {"eventId": new.event_id, "status": 409, "code": result.code, "detail": result.detail}
+        if isinstance(result, Conflict)
+        else {"eventId": result.id.event_id, "status": 202, "deliveries": len(result.targets)}
+        for new, result in zip(body.events, results, strict=True)
+    ]
+    first = next(index for index, result in enumerate(results) if isinstance(result, Conflict))
+    detail = f"events[{first}].{items[first]['detail']} Events without a conflict were accepted."
+    raise Conflict(detail, "event_id_reused", items=items)
+
+
+def _publish(call: Call, news: Sequence[NewEvent], in_batch: bool) -> list[Event | Conflict]:
+    rights = Rights(call.services)
+    return accept(call.services, rights, check(call.services, rights, news, in_batch))
+
+
+def _accepted(event: Event) -> Accepted:
+    return Accepted(event_id=event.id.event_id, deliveries=len(event.targets))

@@ -1,0 +1,75 @@
+"""Sending events again: one, or all that an endpoint failed to get."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from tenterhook.api.paging import Time, View
+from tenterhook.api.routes.endpoints import PREFIX, SIGNING_PREFIX, Queued, find
+from tenterhook.api.routing import IDEMPOTENCY_KEY, READERS, WRITERS, Call, Router
+from tenterhook.errors import Conflict, Invalid, NotFound, TooMany
+from tenterhook.managing import replays
+from tenterhook.model.chores import Progress, Recovery, RecoveryId
+from tenterhook.model.fields import EventName, Uuid
+from tenterhook.model.time import iso
+from tenterhook.upkeep import recovery
+from tenterhook.upkeep.recovery import NewRecovery
+
+router = Router("Replays", PREFIX, SIGNING_PREFIX)
+_RULES = {"raises": [Conflict, TooMany], "keyed": True}
+
+
+class RecoveryView(View, frozen=True, kw_only=True):
+    id: str
+    status: Progress
+    #: Why it stopped.
+    reason: str | None
+    since: Time
+    until: Time
+    include_missed: bool
+    replayed: int
+    skipped: Annotated[int, Meta(description="Delivered since, expired, or no longer allowed.")]
+
+
+@router.route("POST", "/{id}/deliveries/{event_id}/replay", WRITERS, 202, **_RULES)
+def replay_event(call: Call, id: Uuid, event_id: EventName) -> Queued:
+    """Deliver an event again. Without a key, a delivery that is still pending is reused."""
+    replays.replay(call.services, call.caller, find(call, id), event_id, _key(call))
+    return Queued(accepted=True, event_id=event_id)
+
+
+@router.route("POST", "/{id}/recover", WRITERS, 202, **_RULES)
+def start_recovery(call: Call, id: Uuid, body: NewRecovery) -> RecoveryView:
+    """Replay what failed, was cancelled or was missed in a span of time, in the background."""
+    return _view(recovery.start(call.services, call.caller, find(call, id), body, _key(call)))
+
+
+@router.route("GET", "/{id}/recover/{recovery_id}", READERS)
+def get_recovery(call: Call, id: Uuid, recovery_id: EventName) -> RecoveryView:
+    """Show how far a recovery has come."""
+    endpoint = find(call, id).id
+    found = call.services.table.get(RecoveryId(endpoint.team, endpoint.ref, recovery_id))
+    if found is None or found.expired(call.services.clock.now()):
+        raise NotFound("recovery")
+    return _view(found)
+
+
+def _key(call: Call) -> str | None:
+    key = call.headers.get("idempotency-key")
+    if key is not None and not re.fullmatch(IDEMPOTENCY_KEY, key):
+        raise Invalid("Idempotency-Key: expected 8 to 200 printable characters without spaces.")
+    return key
+
+
+def _view(found: Recovery) -> RecoveryView:
+    return RecoveryView(
+        id=found.id.name,
+        status=found.status,
+        reason=found.reason,
+        since=iso(found.since),
+        until=iso(found.until),
+        include_missed=found.include_missed,
+        replayed=found.replayed,
+        skipped=found.skipped,
+    )

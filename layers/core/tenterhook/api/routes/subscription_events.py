@@ -1,0 +1,101 @@
+"""Macaaw's delivery history."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from tenterhook.api.delivery_views import excerpt
+from tenterhook.api.routes.subscriptions import MacaawTime, Scheduled, find, visible
+from tenterhook.api.routing import READERS, WRITERS, Call, Router
+from tenterhook.api.teams import TeamChoice
+from tenterhook.errors import Conflict, NotFound, TooMany
+from tenterhook.formats.macaaw import macaaw_time
+from tenterhook.history import deliveries
+from tenterhook.managing import replays
+from tenterhook.model.deliveries import Delivery, DeliveryId, Reason, Status
+from tenterhook.model.fields import Uuid, matching
+from tenterhook.rights import Rights, needed
+
+router = Router("Macaaw", "/public/v1/webhook-events")
+
+PAGE_SIZE = 50
+
+#: The subscription, the delivery's time and the event, so that it needs no index.
+DeliveryName = Annotated[
+    str,
+    matching(
+        r"[0-9a-f-]{36}\.[0-9a-f]{1,12}\.[A-Za-z0-9_-]{1,128}",
+        "A delivery's id.",
+        "0b5f3c1e-7a52-4c0e-9d0b-3f6f1f4f2a11.1a129e0c5da.evt_1",
+    ),
+]
+
+
+class HistoryFilter(TeamChoice, frozen=True, kw_only=True):
+    subscription: Uuid | None = None
+    status: Status | None = None
+    page: Annotated[int, Meta(ge=1, le=1_000_000)] = 1
+
+
+class WebhookEvent(Struct, frozen=True, kw_only=True):
+    id: DeliveryName
+    subscription: Uuid
+    event: str
+    event_id: str
+    status: Status
+    reason: Reason | None
+    attempts: int
+    http_status: int | None
+    #: Null without an answer, or for a key that may not read the event.
+    response_excerpt: str | None
+    date_created: MacaawTime
+
+
+class WebhookEvents(Struct, frozen=True, kw_only=True):
+    items: list[WebhookEvent]
+    page: int
+    has_more: bool
+
+
+@router.route("GET", "", READERS, raises=[NotFound])
+def list_webhook_events(call: Call, query: HistoryFilter) -> WebhookEvents:
+    """List deliveries, newest first, 50 a page."""
+    shown = [find(call, query.subscription, query)] if query.subscription else visible(call, query)
+    uuids = {endpoint.id: endpoint.uuid for endpoint in shown}
+    skip = (query.page - 1) * PAGE_SIZE
+    page, more = deliveries.numbered(call.services, list(uuids), query.status, skip, PAGE_SIZE)
+    answers = _last_answers(call, page)
+    items = [
+        WebhookEvent(
+            id=f"{uuids[one.id.endpoint]}.{one.id.at:x}.{one.id.event_id}",
+            subscription=uuids[one.id.endpoint],
+            event=one.type,
+            event_id=one.id.event_id,
+            status=one.status,
+            reason=one.reason,
+            attempts=len(one.attempts),
+            http_status=one.attempts[-1].status if one.attempts else None,
+            response_excerpt=answers.get(one.id),
+            date_created=macaaw_time(one.id.at),
+        )
+        for one in page
+    ]
+    return WebhookEvents(items=items, page=query.page, has_more=more)
+
+
+@router.route("POST", "/{id}/resend", WRITERS, 202, raises=[Conflict, TooMany])
+def resend_webhook_event(call: Call, id: DeliveryName, query: TeamChoice) -> Scheduled:
+    """Deliver the event again, unless a delivery of it is still pending."""
+    uuid, _, event_id = id.split(".")
+    replays.replay(call.services, call.caller, find(call, uuid, query), event_id, None)
+    return Scheduled(accepted=True)
+
+
+def _last_answers(call: Call, page: Sequence[Delivery]) -> dict[DeliveryId, str]:
+    rights = Rights(call.services)
+    answered = [one for one in page if one.attempts and one.attempts[-1].status]
+    rights.load(id for one in answered for id in needed(one.id.team, one))
+    readable = [one for one in answered if rights.may_read(call.caller, one.id.team, one)]
+    answers = deliveries.answers(rights, [(one, len(one.attempts)) for one in readable])
+    return {one.id: excerpt(answer) for one, answer in zip(readable, answers, strict=True)}

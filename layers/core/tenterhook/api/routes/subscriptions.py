@@ -1,0 +1,167 @@
+"""Macaaw's subscriptions: the endpoints in its format, under its names."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec.structs import asdict
+
+from tenterhook.api.routing import READERS, WRITERS, Call, Router
+from tenterhook.api.teams import TeamChoice, chosen_team
+from tenterhook.errors import Conflict, NotFound, Problem, TooMany
+from tenterhook.formats.macaaw import Macaaw, macaaw_time
+from tenterhook.managing import directory, endpoints, replays
+from tenterhook.managing.endpoint_inputs import EndpointChanges, NewEndpoint, Url
+from tenterhook.model.endpoints import DisabledReason, Endpoint
+from tenterhook.model.fields import Input, Label, TypeName, Uuid
+from tenterhook.rules import access
+
+router = Router("Macaaw", "/public/v1/webhook-subscriptions")
+
+Triggers = Annotated[tuple[TypeName, ...], Meta(min_length=1, max_length=100)]
+MacaawTime = Annotated[
+    str, Meta(extra_json_schema={"format": "date-time"}, examples=["2026-10-30T12:12:09.946000Z"])
+]
+
+
+class NewSubscription(Input, frozen=True, kw_only=True):
+    url: Url
+    triggers: Triggers
+    name: Label | None = None
+    active: bool = True
+    sandbox: bool = False
+
+
+class SubscriptionChanges(Input, frozen=True, kw_only=True):
+    url: Url | UnsetType = UNSET
+    triggers: Triggers | UnsetType = UNSET
+    name: Label | UnsetType | None = UNSET
+    active: bool | UnsetType = UNSET
+
+
+class Subscription(Struct, frozen=True, kw_only=True):
+    uuid: Uuid
+    name: str | None
+    url: str
+    triggers: tuple[str, ...]
+    active: bool
+    sandbox: bool
+    deactivated_reason: DisabledReason | None
+    date_created: MacaawTime
+    date_modified: MacaawTime
+
+
+class KeyedSubscription(Subscription, frozen=True, kw_only=True):
+    shared_key: Annotated[str, Meta(description="Shown only here.", examples=["whsk_..."])]
+
+
+class Subscriptions(Struct, frozen=True, kw_only=True):
+    items: list[Subscription]
+
+
+class Scheduled(Struct, frozen=True, kw_only=True):
+    accepted: bool
+
+
+@router.route("POST", "", WRITERS, 201, raises=[Conflict])
+def create_subscription(call: Call, query: TeamChoice, body: NewSubscription) -> KeyedSubscription:
+    """Create a subscription."""
+    new = NewEndpoint(
+        url=body.url,
+        team_id=chosen_team(call.caller, query),
+        events=body.triggers,
+        name=body.name,
+        disabled=not body.active,
+        sandbox=body.sandbox,
+    )
+    with _in_macaaw_words():
+        endpoint, secret = endpoints.create(call.services, call.caller, new, Macaaw.name)
+    call.audit["created"] = endpoint.uuid
+    return KeyedSubscription(**asdict(_view(endpoint)), shared_key=secret or "")
+
+
+@router.route("GET", "", READERS)
+def list_subscriptions(call: Call, query: TeamChoice) -> Subscriptions:
+    """List the subscriptions that this key sees."""
+    return Subscriptions(items=[_view(endpoint) for endpoint in visible(call, query)])
+
+
+@router.route("GET", "/{uuid}", READERS)
+def get_subscription(call: Call, uuid: Uuid, query: TeamChoice) -> Subscription:
+    """Show a subscription."""
+    return _view(find(call, uuid, query))
+
+
+@router.route("PATCH", "/{uuid}", WRITERS)
+def update_subscription(
+    call: Call, uuid: Uuid, query: TeamChoice, body: SubscriptionChanges
+) -> Subscription:
+    """Change a subscription, or turn it off or on."""
+    disabled = UNSET if body.active is UNSET else not body.active
+    changes = EndpointChanges(url=body.url, events=body.triggers, name=body.name, disabled=disabled)
+    with _in_macaaw_words():
+        return _view(endpoints.update(call.services, call.caller, find(call, uuid, query), changes))
+
+
+@router.route("DELETE", "/{uuid}", WRITERS, 204)
+def delete_subscription(call: Call, uuid: Uuid, query: TeamChoice) -> None:
+    """Delete a subscription."""
+    endpoints.delete(call.services, find(call, uuid, query))
+
+
+@router.route("POST", "/{uuid}/shared-key", WRITERS)
+def regenerate_shared_key(call: Call, uuid: Uuid, query: TeamChoice) -> KeyedSubscription:
+    """Replace the shared key. The old one stops at once, for waiting retries too."""
+    found = find(call, uuid, query)
+    secret, endpoint = endpoints.replace_secret(call.services, call.caller, found, None)
+    return KeyedSubscription(**asdict(_view(endpoint)), shared_key=secret)
+
+
+@router.route("POST", "/{uuid}/test", WRITERS, 202, raises=[Conflict, TooMany])
+def test_subscription(call: Call, uuid: Uuid, query: TeamChoice) -> Scheduled:
+    """Send a signed test event."""
+    replays.send_test(call.services, find(call, uuid, query))
+    return Scheduled(accepted=True)
+
+
+def find(call: Call, uuid: str, choice: TeamChoice) -> Endpoint:
+    if choice.team_id:
+        access.require_team(call.caller, choice.team_id)
+    endpoint = directory.endpoint(call.services.table, uuid.lower())
+    if endpoint and _shown(call, endpoint) and choice.team_id in (None, endpoint.id.team):
+        return endpoint
+    raise NotFound("subscription")
+
+
+def visible(call: Call, choice: TeamChoice) -> list[Endpoint]:
+    found = directory.endpoints(call.services.table, [chosen_team(call.caller, choice)])
+    return [endpoint for _, endpoint in found if _shown(call, endpoint)]
+
+
+def _shown(call: Call, endpoint: Endpoint) -> bool:
+    return endpoint.format == Macaaw.name and access.sees(call.caller, endpoint)
+
+
+@contextmanager
+def _in_macaaw_words() -> Iterator[None]:
+    try:
+        yield
+    except Problem as problem:
+        problem.detail = re.sub(r"^events:", "triggers:", problem.detail)
+        raise
+
+
+def _view(endpoint: Endpoint) -> Subscription:
+    return Subscription(
+        uuid=endpoint.uuid,
+        name=endpoint.name,
+        url=endpoint.url,
+        triggers=endpoint.events,
+        active=endpoint.disabled is None,
+        sandbox=endpoint.sandbox,
+        deactivated_reason=None if endpoint.disabled == "paused" else endpoint.disabled,
+        date_created=macaaw_time(endpoint.created_at),
+        date_modified=macaaw_time(endpoint.updated_at),
+    )

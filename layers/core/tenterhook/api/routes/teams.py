@@ -1,0 +1,91 @@
+"""What the platform does to a team as a whole: restrictions and erasure."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from tenterhook.api.paging import Time, View
+from tenterhook.api.routing import PROVISIONERS, Call, Router
+from tenterhook.errors import NotFound
+from tenterhook.model.chores import Erasure, ErasureId, Progress
+from tenterhook.model.events import digest
+from tenterhook.model.fields import Input, PrincipalName, TeamId
+from tenterhook.model.principals import Restriction, RestrictionId
+from tenterhook.model.time import iso
+from tenterhook.rules.access import require_team
+from tenterhook.rules.data import resource_name
+from tenterhook.store.changes import Delete, Put
+from tenterhook.upkeep import erasure
+
+router = Router("Teams", "/v1/teams/{team_id}")
+
+Resource = Annotated[str, Meta(min_length=1, examples=["doc_1"])]
+
+
+class Allowed(Input, frozen=True, kw_only=True):
+    """The principals whose endpoints may get the resource's events. Empty means nobody."""
+
+    allow: Annotated[tuple[PrincipalName, ...], Meta(max_length=1000)]
+
+
+class RestrictionView(View, frozen=True, kw_only=True):
+    team_id: TeamId
+    resource_id: Resource
+    allow: tuple[PrincipalName, ...]
+
+
+class ErasureView(View, frozen=True, kw_only=True):
+    team_id: TeamId
+    status: Progress
+    started_at: Time
+    #: Items of the whole table that have been looked at.
+    scanned: int
+    deleted: int
+
+
+@router.route("PUT", "/restrictions/{resource_id+}", PROVISIONERS)
+def put_restriction(
+    call: Call, team_id: TeamId, resource_id: Resource, body: Allowed
+) -> RestrictionView:
+    """Limit a resource's events to some principals, from the next attempt on."""
+    allow = tuple(dict.fromkeys(body.allow))
+    restriction = Restriction(id=_restriction_id(call, team_id, resource_id), allow=allow)
+    call.services.table.transact([Put(restriction)])
+    return RestrictionView(team_id=team_id, resource_id=resource_id, allow=allow)
+
+
+@router.route("DELETE", "/restrictions/{resource_id+}", PROVISIONERS, 204)
+def delete_restriction(call: Call, team_id: TeamId, resource_id: Resource) -> None:
+    """Lift a restriction, if there is one."""
+    call.services.table.transact([Delete(_restriction_id(call, team_id, resource_id))])
+
+
+@router.route("DELETE", "", PROVISIONERS, 202)
+def erase_team(call: Call, team_id: TeamId) -> ErasureView:
+    """Erase all of a team's data, in the background."""
+    require_team(call.caller, team_id)
+    return _erasure(erasure.start(call.services, team_id))
+
+
+@router.route("GET", "/erasure", PROVISIONERS)
+def get_erasure(call: Call, team_id: TeamId) -> ErasureView:
+    """Show how far a team's erasure has come."""
+    require_team(call.caller, team_id)
+    if found := call.services.table.get(ErasureId(team_id)):
+        return _erasure(found)
+    raise NotFound("erasure")
+
+
+def _restriction_id(call: Call, team: str, resource: str) -> RestrictionId:
+    require_team(call.caller, team)
+    return RestrictionId(team, digest(resource_name(resource)))
+
+
+def _erasure(found: Erasure) -> ErasureView:
+    return ErasureView(
+        team_id=found.id.subject,
+        status=found.status,
+        started_at=iso(found.started_at),
+        scanned=found.scanned,
+        deleted=found.deleted,
+    )

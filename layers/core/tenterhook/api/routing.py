@@ -1,0 +1,137 @@
+"""The table of routes. Dispatch, access checks and the OpenAPI document all read it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+
+from tenterhook.errors import Forbidden, NotFound, Problem, WrongMethod
+from tenterhook.model.principals import READ, WRITE, Principal, Role
+from tenterhook.rules.access import require_scope
+from tenterhook.services import Services
+
+Handler = TypeVar("Handler", bound=Callable[..., object])
+
+LARGEST_BODY = 512 * 1024
+IDEMPOTENCY_KEY = "[!-~]{8,200}"
+_PARAMETER = re.compile(r"\{(\w+)(\+?)}")
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Who may call a route, beside the root key. Teams and owners are for its handler to check."""
+
+    roles: tuple[Role, ...]
+    scope: str | None = None
+
+    def check(self, caller: Principal) -> None:
+        if caller.role != "root" and caller.role not in self.roles:
+            allowed = ", ".join([*self.roles, "root"])
+            raise Forbidden(f"This route is for these roles: {allowed}.", "missing_role")
+        require_scope(caller, self.scope)
+
+
+_CUSTOMERS: tuple[Role, ...] = ("integration", "admin", "provisioner")
+ROOT_ONLY = Access(())
+PROVISIONERS = Access(("provisioner",))
+PUBLISHERS = Access(("publisher", "provisioner"))
+READERS = Access(_CUSTOMERS, READ)
+WRITERS = Access(_CUSTOMERS, WRITE)
+ANY_KEY = Access((*_CUSTOMERS, "publisher"))
+#: Needs no key. Its handler is given the services in place of a `Call`.
+PUBLIC = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    services: Services
+    caller: Principal
+    route: "Route"
+    #: By lower-case name.
+    headers: Mapping[str, str]
+    #: What the audit line says beyond the route and its parameters.
+    audit: dict[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """An answer that is not JSON, or that needs headers of its own."""
+
+    body: str
+    headers: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Route:
+    """A handler's annotations give the types of its `body`, `query`, path parameters and answer."""
+
+    method: str
+    #: `{name}` stands for a segment, and `{name+}` for the rest of the path.
+    path: str
+    handler: Callable[..., object]
+    access: Access | None
+    tag: str
+    status: int = 200
+    #: Problems that it can raise beyond those that its access rule and inputs imply.
+    raises: Sequence[type[Problem]] = ()
+    audited: bool = True
+    #: It takes an `Idempotency-Key`.
+    keyed: bool = False
+    largest_body: int = LARGEST_BODY
+    #: The type of the JSON in a `Document` that it returns.
+    answers: object = None
+
+    @cached_property
+    def hints(self) -> dict[str, Any]:
+        return get_type_hints(self.handler, include_extras=True)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        text = _PARAMETER.sub(
+            lambda found: f"(?P<{found[1]}>{'.+' if found[2] else '[^/]+'})",
+            self.path.replace(".", r"\."),
+        )
+        # People type doubled and trailing slashes.
+        return re.compile(re.sub(r"/(?!])", "/+", text) + "/*")
+
+    @property
+    def parameters(self) -> list[str]:
+        return [name for name, _ in _PARAMETER.findall(self.path)]
+
+
+class Router:
+    def __init__(self, tag: str = "", *prefixes: str) -> None:
+        self._tag = tag
+        self._prefixes = prefixes or ("",)
+        self.routes: list[Route] = []
+
+    def route(
+        self, method: str, path: str, access: Access | None, status: int = 200, **more: Any
+    ) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.routes += [
+                Route(method, prefix + path, handler, access, self._tag, status, **more)
+                for prefix in self._prefixes
+            ]
+            return handler
+
+        return register
+
+    def include(self, *routers: "Router") -> None:
+        self.routes += [route for router in routers for route in router.routes]
+
+    def match(self, method: str, path: str) -> tuple[Route, dict[str, str]]:
+        """The route and its parameters, still percent-encoded. Fixed segments win."""
+        matches = [(route, m) for route in self.routes if (m := route.pattern.fullmatch(path))]
+        if not matches:
+            raise NotFound("route")
+        fewest = min(len(found.groups()) for _, found in matches)
+        best = {
+            route.method: (route, m.groupdict())
+            for route, m in matches
+            if len(m.groups()) == fewest
+        }
+        if method not in best:
+            raise WrongMethod(f"This path takes {', '.join(best)}.", allow=list(best))
+        return best[method]
