@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from tenterhook_cli.local.emulator import DUMMY_AWS_ENVIRONMENT
 from tests.support.receiver import Receiver
 from tests.support.stack import Stack, open_emulator
+from tests.support.world import World
 
 # Before any test module is imported, so that no client can find a real account or a proxy.
 for name in list(os.environ):
@@ -75,3 +76,9 @@ def make_stack(emulator, ca):
 def stack(make_stack):
     """The stack that tests share. Each test keeps to teams of its own."""
     return make_stack()
+
+
+@pytest.fixture
+def world():
+    with World() as world:
+        yield world

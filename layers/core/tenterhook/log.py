@@ -7,7 +7,9 @@ from aws_lambda_powertools import Logger
 from tenterhook.errors import Problem
 
 # Logs are billed by the byte, and the log stream already knows the time and the function.
-logger = Logger(service="tenterhook", location=None, timestamp=None, xray_trace_id=None)
+logger = Logger(
+    service="tenterhook", level="INFO", location=None, timestamp=None, xray_trace_id=None
+)
 logger.remove_keys(["service", "sampling_rate"])
 
 

@@ -95,7 +95,7 @@ def create_endpoint(call: Call, body: NewEndpoint) -> CreatedEndpoint:
     signing = _check_prefix(call, body.events)
     default = "rakesign" if signing else "standard"
     endpoint, secret = endpoints.create(call.services, call.caller, body, default)
-    call.audit["created"] = endpoint.uuid
+    call.audit["new_id"] = endpoint.uuid
     return CreatedEndpoint(**asdict(view(endpoint)), secret=secret or UNSET)
 
 

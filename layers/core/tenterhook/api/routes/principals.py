@@ -65,7 +65,7 @@ def get_me(call: Call) -> Caller:
 def create_principal(call: Call, body: NewPrincipal) -> CreatedPrincipal:
     """Create a principal with its first key."""
     principal, key_id, key = principals.create(call.services, call.caller, body)
-    call.audit["created"] = principal.id.name
+    call.audit["new_id"] = principal.id.name
     return CreatedPrincipal(**asdict(_view(principal)), key_id=key_id, api_key=key)
 
 
@@ -102,7 +102,7 @@ def delete_principal(call: Call, id: PrincipalName, query: Force) -> None:
 def create_key(call: Call, id: PrincipalName) -> NewKey:
     """Add a key. The principal's other keys keep working."""
     key_id, key = principals.add_key(call.services, call.caller, id)
-    call.audit["created"] = key_id
+    call.audit["new_id"] = key_id
     return NewKey(key_id=key_id, api_key=key)
 
 

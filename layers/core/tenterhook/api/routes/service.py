@@ -57,5 +57,5 @@ def get_jwks(services: Services) -> Document:
 def rotate_signing_key(call: Call, body: Rotation) -> NextKey:
     """Publish a new signing key, which takes over once receivers' caches have it."""
     key = signing_keys.rotate(call.services, body.revoke_old)
-    call.audit["created"] = key.kid
+    call.audit["new_id"] = key.kid
     return NextKey(kid=key.kid, signs_from=iso(key.signs_from))

@@ -78,7 +78,7 @@ def create_subscription(call: Call, query: TeamChoice, body: NewSubscription) ->
     )
     with _in_macaaw_words():
         endpoint, secret = endpoints.create(call.services, call.caller, new, Macaaw.name)
-    call.audit["created"] = endpoint.uuid
+    call.audit["new_id"] = endpoint.uuid
     return KeyedSubscription(**asdict(_view(endpoint)), shared_key=secret or "")
 
 
