@@ -32,7 +32,7 @@ def test_two_stacks_in_one_account_share_nothing(stack, make_stack, receiver):
 
 
 def test_update_loses_no_delivery_in_flight_and_can_be_undone(make_stack, receiver):
-    """One waits in the queue, one in the state machine, and one is being sent."""
+    """One waits in the state machine, one is early on its ladder, and one is being sent."""
     stack = make_stack(TimeScale=1000, UserAgent="Before/1")
     # ministack ends a running function on an update, and its message then waits out this timeout.
     stack.client("sqs").set_queue_attributes(

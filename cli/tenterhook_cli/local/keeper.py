@@ -3,6 +3,7 @@
 It waits for the end of its standard input, which comes however its parent ends, SIGKILL included.
 """
 
+import ctypes
 import os
 import select
 import signal
@@ -13,8 +14,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+PR_SET_CHILD_SUBREAPER = 36
+
 
 def keep(listener: int, function_python: str, leftovers: list[Path]) -> None:
+    if sys.platform == "linux":
+        # Adopt the functions when the emulator dies: a container's init may never reap them.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     stop: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: stop.append(received))
@@ -49,6 +55,9 @@ def _kill_group(leader: "subprocess.Popen[bytes]") -> None:
         for _ in range(100):
             os.killpg(leader.pid, signal.SIGKILL)
             leader.wait()
+            with suppress(ChildProcessError):
+                while True:
+                    os.waitpid(-leader.pid, 0)
             time.sleep(0.02)
 
 
