@@ -79,7 +79,7 @@ def _through_circuit(services: Services, dues: Sequence[Due]) -> tuple[list[Due]
             # The one with the most rungs left can best afford to fail.
             probe = min(held, key=lambda due: len(due.delivery.attempts))
             held.remove(probe)
-            passing.append(Due(probe.delivery, probe.event, leased))
+            passing.append(Due(probe.delivery, probe.event, leased, probe.unwritten))
     return passing, [
         _hold(due, "circuit_open", now, now + holds.circuit_hold(due.delivery)) for due in held
     ]

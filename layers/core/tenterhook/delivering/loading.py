@@ -26,9 +26,10 @@ class Due:
     delivery: Delivery
     event: Event
     endpoint: Endpoint
+    unwritten: bool
 
     def step(self, after: Delivery, wait: int = 0) -> Step:
-        return Step(self.delivery, after, self.event, self.endpoint.owner, wait)
+        return Step(self.delivery, after, self.event, self.endpoint.owner, wait, self.unwritten)
 
 
 class Idle(Enum):
@@ -52,6 +53,7 @@ def load(rights: Rights, messages: Sequence[Deliver]) -> None:
 def check(rights: Rights, message: Deliver, now: int, keep: int) -> Due | Step | Idle:
     delivery, event = rights.get(message.id), _event(rights, message)
     endpoint = rights.get(message.id.endpoint)
+    unwritten = delivery is None
     if delivery is None:
         if event is None or message.id.at + keep <= now:
             return Idle.STALE
@@ -64,11 +66,11 @@ def check(rights: Rights, message: Deliver, now: int, keep: int) -> Due | Step |
         return Idle.AHEAD if generation(message.ticket) > generation(delivery.rev) else Idle.STALE
     if event is None:
         return Step(delivery, ended(delivery, "failed", "event_expired", now, keep))
-    if endpoint is None:
-        return Step(delivery, ended(delivery, "cancelled", "endpoint_deleted", now, keep))
-    if reason := rights.cancellation(endpoint, event) or _filtered(endpoint, event):
-        return Step(delivery, ended(delivery, "cancelled", reason, now, keep))
-    return Due(woken(delivery, now), event, endpoint)
+    reason = endpoint and (rights.cancellation(endpoint, event) or _filtered(endpoint, event))
+    if endpoint is None or reason:
+        cancelled = ended(delivery, "cancelled", reason or "endpoint_deleted", now, keep)
+        return Step(delivery, cancelled, unwritten=unwritten)
+    return Due(woken(delivery, now), event, endpoint, unwritten)
 
 
 def _guessed(message: Deliver) -> Iterator[Id[Any]]:

@@ -29,6 +29,5 @@ def relay(services: Services, message: Message) -> None:
 def _until_due(services: Services, messages: Sequence[Deliver]) -> None:
     """Queue messages again for whatever is left of their wait."""
     soon = services.clock.now() + LONGEST_DELAY
-    services.queues.send([message for message in messages if message.due <= soon])
-    if services.queues.try_wait([message for message in messages if message.due > soon]):
-        raise Unavailable("The state machine did not take a wait.")
+    refused = services.queues.try_wait([message for message in messages if message.due > soon])
+    services.queues.send([*(message for message in messages if message.due <= soon), *refused])

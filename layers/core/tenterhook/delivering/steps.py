@@ -23,7 +23,7 @@ from tenterhook.model.deliveries import (
     is_prompt,
 )
 from tenterhook.model.events import Event
-from tenterhook.model.messages import Deliver, Message
+from tenterhook.model.messages import Deliver
 from tenterhook.model.record import next_revision
 from tenterhook.model.time import HOUR
 from tenterhook.rules import retention
@@ -44,6 +44,8 @@ class Step:
     owner: str | None = None
     #: The wait before the next message, as long as it would be without the time scale.
     wait: int = 0
+    #: The delivery had no row when it was read: a first message can outrun its row.
+    unwritten: bool = False
 
     @property
     def attempted(self) -> bool:
@@ -58,7 +60,8 @@ def ended(
 
 
 def waiting(delivery: Delivery, reason: Reason, due: int) -> Delivery:
-    overdue_at = delivery.overdue_at if delivery.overdue_at >= due + GRACE // 2 else due + GRACE
+    still_fits = GRACE // 2 <= delivery.overdue_at - due <= GRACE
+    overdue_at = delivery.overdue_at if still_fits else due + GRACE
     return replace(delivery, reason=reason, due=due, overdue_at=overdue_at, rescues=0)
 
 
@@ -72,9 +75,9 @@ def commit(services: Services, steps: Sequence[Step]) -> dict[DeliveryId, Outcom
     table = services.table
     replacing = [Replace(rows[step.before.id], step.before.rev) for step in ready]
     outcomes |= zip((step.before.id for step in ready), table.try_write(replacing), strict=True)
-    # A first message can outrun its row, which may also appear between these two writes.
+    # A late row may appear between these two writes. One that was read and is gone was erased.
     for change in (Insert, lambda row: Replace(row, 0)):
-        first = [s.before.id for s in ready if not s.before.rev]
+        first = [s.before.id for s in ready if s.unwritten]
         first = [id for id in first if outcomes[id] is Outcome.REFUSED]
         outcomes |= zip(first, table.try_write([change(rows[id]) for id in first]), strict=True)
 
@@ -112,7 +115,8 @@ def _schedule(
         if row.status == "pending":
             message = Deliver(row.id, row.rev, row.due, owner=step.owner)
             (long if step.wait > LONGEST_DELAY else short).append(message)
-    failed: list[Message] = [*services.queues.try_send(short), *services.queues.try_wait(long)]
+    # What the state machine refuses waits in the queue, which spares the receiver a second POST.
+    failed = services.queues.try_send([*short, *services.queues.try_wait(long)])
     return {message.id for message in failed if isinstance(message, Deliver)}
 
 

@@ -91,6 +91,7 @@ class _Batch:
         now, keep = self._services.clock.now(), self._services.settings.retention
         for source, message in messages.items():
             with self._handing_back([source]):
+                self._require_time(0)
                 verdict = loading.check(self._rights, message, now, keep)
                 if verdict is loading.Idle.AHEAD:
                     self.failed.add(source)
@@ -136,7 +137,11 @@ class _Batch:
                 parcel = flying.pop(future)
                 with self._handing_back(self._behind(parcel.dues)):
                     by_endpoint[parcel.endpoint.id].append(future.result())
-            self._record([s for sent in by_endpoint.values() for s in self._observe(sent, chance)])
+            steps = []
+            for sent in by_endpoint.values():
+                with self._handing_back(self._behind([d for one in sent for d in one.parcel.dues])):
+                    steps += self._observe(sent, chance)
+            self._record(steps)
 
     def _observe(self, sent: Sequence[sending.Sent], chance: float) -> list[Step]:
         services, endpoint = self._services, sent[0].parcel.endpoint

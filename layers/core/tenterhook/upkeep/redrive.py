@@ -6,8 +6,9 @@ from msgspec.structs import replace
 from tenterhook.aws.queues import LONGEST_DELAY, Received
 from tenterhook.errors import Unavailable
 from tenterhook.log import log_fault, logger
-from tenterhook.model.deliveries import new_delivery
-from tenterhook.model.messages import Deliver, Message, decode
+from tenterhook.model.deliveries import Delivery, new_delivery
+from tenterhook.model.messages import Deliver, FanOut, Message, decode
+from tenterhook.publishing.launch import Planned, first_deliveries, note_missed, unlaunched
 from tenterhook.services import Services
 from tenterhook.upkeep.rescue import abandon
 
@@ -37,7 +38,10 @@ def _handle(services: Services, url: str, letter: Received, afresh: bool) -> str
         return _park(services, url, letter, "It is not a message that this release can read.")
     redrives = 0 if afresh else message.redrives + 1
     if redrives > MOST_REDRIVES:
-        _give_up(services, message)
+        try:
+            _give_up(services, message)
+        except (ValueError, msgspec.DecodeError) as error:
+            log_fault(error)  # Its record is unreadable, which no further try would change.
         return _park(services, url, letter, f"It failed after {MOST_REDRIVES} redrives.")
     services.queues.send([replace(message, redrives=redrives)], LONGEST_DELAY * (redrives > 1))
     services.queues.remove(url, letter)
@@ -45,14 +49,23 @@ def _handle(services: Services, url: str, letter: Received, afresh: bool) -> str
 
 
 def _give_up(services: Services, message: Message) -> None:
-    if not isinstance(message, Deliver):
-        return
-    row = services.table.get(message.id)
-    if row is None and (event := services.table.get(message.id.event)):
-        row = new_delivery(message.id, event)
-    in_force = row and row.status == "pending" and row.rev == message.ticket
-    if row and in_force and not abandon(services, [row]):
-        raise Unavailable("The delivery could not be ended.")
+    """End the deliveries that nothing but this message would move."""
+    table = services.table
+    rows: list[Delivery] = []
+    planned: Planned = {}
+    match message:
+        case Deliver() if row := table.get(message.id):
+            rows = [row] if row.status == "pending" and row.rev == message.ticket else []
+        case Deliver(ticket=0) if event := table.get(message.id.event):
+            planned = {message.id: event}
+        case FanOut() if event := table.get(message.id):
+            planned = first_deliveries([event])
+            note_missed(services, [event])
+    unwritten = [
+        new_delivery(*pair) for pair in unlaunched(services, planned, patient=False).items()
+    ]
+    if not (abandon(services, rows) and abandon(services, unwritten, unwritten=True)):
+        raise Unavailable("The deliveries could not be ended.")
 
 
 def _park(services: Services, url: str, letter: Received, reason: str) -> str:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from tenterhook.delivering import watch
 from tenterhook.delivering.steps import GRACE, Step, commit, ended
-from tenterhook.log import logger
+from tenterhook.log import log_fault, logger
 from tenterhook.model.deliveries import Delivery
 from tenterhook.model.messages import Deliver
+from tenterhook.model.record import Id
 from tenterhook.rules import retention
 from tenterhook.services import Services
 from tenterhook.store import queries
@@ -23,7 +25,7 @@ _PAGE = 50
 def rescue_overdue(services: Services, stop_by: int) -> int:
     count = 0
     while (now := services.clock.now()) < stop_by:
-        rows = services.table.get_many(queries.overdue(services.table, now, _PAGE)).values()
+        rows = _readable(services, queries.overdue(services.table, now, _PAGE))
         # The index lags, so it may list deliveries that have moved since.
         late = [row for row in rows if 0 < row.overdue_at <= now]
         if not late:
@@ -31,6 +33,18 @@ def rescue_overdue(services: Services, stop_by: int) -> int:
         rescue(services, late)
         count += len(late)
     return count
+
+
+def _readable(services: Services, ids: Sequence[Id[Delivery]]) -> list[Delivery]:
+    """A row that this release cannot read stays overdue, and must not hold up the others."""
+    try:
+        return list(services.table.get_many(ids).values())
+    except (ValueError, msgspec.DecodeError) as error:
+        if len(ids) == 1:
+            log_fault(error)
+            return []
+    half = len(ids) // 2
+    return _readable(services, ids[:half]) + _readable(services, ids[half:])
 
 
 def rescue(services: Services, late: Sequence[Delivery]) -> None:
@@ -50,10 +64,12 @@ def rescue(services: Services, late: Sequence[Delivery]) -> None:
     logger.warning("redrive", extra={"count": len(late), "source": "overdue"})
 
 
-def abandon(services: Services, rows: Sequence[Delivery]) -> bool:
+def abandon(services: Services, rows: Sequence[Delivery], unwritten: bool = False) -> bool:
     """End deliveries that our own faults keep from moving. A recovery can send them again."""
     now, keep = services.clock.now(), services.settings.retention
-    steps = [Step(row, ended(row, "failed", "abandoned", now, keep)) for row in rows]
+    steps = [
+        Step(row, ended(row, "failed", "abandoned", now, keep), unwritten=unwritten) for row in rows
+    ]
     outcomes = commit(services, steps)
     for step in steps:
         if outcomes[step.before.id] is Outcome.WRITTEN:
