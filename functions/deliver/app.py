@@ -1,19 +1,17 @@
 """The worker on the delivery queue."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tenterhook.aws.context import LambdaContext
 from tenterhook.aws.queues import Received, batch_response
 from tenterhook.delivering.worker import work
 from tenterhook.services import Services
-
-if TYPE_CHECKING:
-    from aws_lambda_powertools.utilities.typing import LambdaContext
 
 services = Services.for_lambda()
 # Built now, so that the sending threads find one TLS context and one set of connections.
 _ = services.sender, services.vault
 
 
-def handler(event: dict[str, Any], context: "LambdaContext") -> dict[str, Any]:
+def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     deadline = services.clock.now() + context.get_remaining_time_in_millis()
     return batch_response(work(services, Received.from_lambda(event), deadline))

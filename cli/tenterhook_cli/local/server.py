@@ -1,7 +1,6 @@
 """The embedded emulator's own process: ministack, on a socket that is already listening."""
 
 import asyncio
-import os
 import resource
 import sys
 
@@ -18,8 +17,6 @@ def run(listener: int, function_python: str) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, DESCRIPTORS)), hard))
     # ministack starts Python functions with this, and has no setting for it.
     sys.executable = function_python
-    # ministack has read this by now. Functions inherit its environment, and Powertools obeys it.
-    del os.environ["LOG_LEVEL"]
     config = Config()
     config.bind = [f"fd://{listener}"]
     config.backlog = 512

@@ -5,6 +5,7 @@ import hashlib
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric import ec
+from jwt import Key
 from jwt.algorithms import ECAlgorithm
 from jwt.utils import base64url_encode
 from msgspec.structs import replace
@@ -34,7 +35,7 @@ def ring(services: Services, found: KeyRing | None) -> KeyRing:
     return stored
 
 
-def signer(services: Services, keys: KeyRing) -> tuple[str, ec.EllipticCurvePrivateKey]:
+def signer(services: Services, keys: KeyRing) -> tuple[str, Key]:
     key = keys.signer(services.clock.now())
     return key.kid, _private_key(services.vault.open(key.sealed, RING, key.kid))
 
@@ -66,5 +67,5 @@ def generate(services: Services, signs_from: int) -> SigningKey:
 
 
 @functools.lru_cache(maxsize=4)
-def _private_key(scalar: bytes) -> ec.EllipticCurvePrivateKey:
-    return ec.derive_private_key(int.from_bytes(scalar), ec.SECP256R1())
+def _private_key(scalar: bytes) -> Key:
+    return Key.load(ec.derive_private_key(int.from_bytes(scalar), ec.SECP256R1()), "ES256")

@@ -13,7 +13,7 @@ from tenterhook.model.events import Event
 from tenterhook.settings import Settings
 
 if TYPE_CHECKING:
-    from cryptography.hazmat.primitives.asymmetric.ec import EllipticCurvePrivateKey
+    from jwt import Key
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Signing:
     #: The endpoint's secrets that sign now, the current one first.
     secrets: Sequence[str]
     #: The stack's key and its id, for formats that use it.
-    stack_key: "tuple[str, EllipticCurvePrivateKey] | None"
+    stack_key: "tuple[str, Key] | None"
 
 
 class Format(ABC):

@@ -48,5 +48,5 @@ class RakeSign(Format):
             "endpointId": endpoint.uuid,
             "sandbox": event.sandbox,
         }
-        token = jwt.encode(claims, key, "ES256", headers={"kid": kid})
+        token = jwt.encode(claims, key, headers={"kid": kid})
         return endpoint.url, {"x-rk1-signature": token}

@@ -51,7 +51,9 @@ def _prompt(
     services: Services, endpoint: EndpointId, span: Span, expected: int
 ) -> Iterator[Listed]:
     waiting: list[Listed] = []
-    for delivery in timeline(services.table, Delivery, [endpoint], span, expected):
+    # Within the cursor's own millisecond, deliveries do not sort as their attempts do.
+    through_cursor = Span(before=span.before[: len(stamp(0))] + "~")
+    for delivery in timeline(services.table, Delivery, [endpoint], through_cursor, expected):
         # No attempt that is still unread can be as late as this.
         mark = stamp(delivery.id.at + PROMPT + 1)
         while waiting and waiting[-1].position > mark:
