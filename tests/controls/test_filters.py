@@ -1,0 +1,84 @@
+import pytest
+
+TASK = "task_completed"
+
+
+def trial(world, expression, data, status=200):
+    body = {"filter": expression, "event": {"type": TASK, "data": data}}
+    return world.root.expect(status, "POST", "/v1/webhooks/filter-test", body)
+
+
+def test_only_matching_events_target_the_endpoint(world):
+    endpoint = world.root.endpoint("acme", world.receiver.url(), [TASK], filter="data.pages > `9`")
+    counts = [world.root.publish("acme", TASK, {"pages": n})["deliveries"] for n in (10, 9, "x")]
+    assert counts == [1, 0, 0]
+    world.root.change(endpoint, filter=None)
+    assert world.root.publish("acme", TASK, {"pages": 1})["deliveries"] == 1
+
+
+@pytest.mark.parametrize(
+    ("expression", "data", "matches"),
+    [
+        ("data.count", {"count": 0}, True),
+        ("data.tags", {"tags": []}, False),
+        ("contains(data.tags, 'vip')", {"tags": ["vip"]}, True),
+        ("contains(data.tags, 'vip')", {}, False),
+        ("data.lines[?total > `1.5`]", {"lines": [{"total": 1.75}]}, True),
+        ("data.id == `9007199254740993`", {"id": 9007199254740992}, False),
+        ("type == 'task_completed' && !(data.draft)", {}, True),
+    ],
+)
+def test_filter_follows_jmespath_on_what_is_true(world, expression, data, matches):
+    assert trial(world, expression, data)["matches"] is matches
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "data.a ==",
+        "data.a = 'b'",
+        "'unclosed",
+        "nosuch(data)",
+        "length()",
+        "[@, @] | [@, @]",
+        "to_string(@)",
+        "(" * 500 + "a" + ")" * 500,
+        "||".join("a" * 100),
+        "a" * 1025,
+    ],
+)
+def test_bad_or_unbounded_filter_is_refused_when_set(world, expression):
+    body = {"teamId": "a", "url": world.receiver.url(), "events": [TASK], "filter": expression}
+    assert world.root.expect(422, "POST", "/v1/webhooks", body)["detail"].startswith("filter:")
+
+
+def test_event_too_large_to_decide_on_is_delivered(world):
+    verdict = trial(world, "data.rows[?a == `2`]", {"rows": [{"a": 1}] * 20_000})
+    assert verdict["matches"]
+    assert "steps" in verdict["note"]
+
+
+def test_filters_past_the_requests_budget_are_applied_by_the_worker(world):
+    for _ in range(12):
+        world.root.endpoint("acme", world.receiver.url(), [TASK], filter="data.rows[?a]")
+    world.clock.sleep(1)
+    url = world.receiver.url()
+    last = world.root.endpoint("acme", url, [TASK], filter="data.missing")
+    world.root.publish("acme", TASK, {"rows": [{"a": 1}] * 20_000})
+    world.settle()
+    assert world.receiver.posts(url) == []
+    assert [one["reason"] for one in world.root.deliveries(last)] == ["filtered"]
+
+
+def test_filter_reveals_nothing_about_a_restricted_event(world):
+    owner = world.root.principal("integration", ["acme"])
+    guesses = [
+        owner.endpoint("acme", world.receiver.url(), [TASK], filter=f"data.pin == `{pin}`")
+        for pin in (1, 2)
+    ]
+    world.root.expect(200, "PUT", "/v1/teams/acme/restrictions/task-1", {"allow": []})
+    world.root.publish("acme", TASK, {"id": "task-1", "pin": 1})
+    world.settle()
+    right, wrong = (owner.deliveries(endpoint) for endpoint in guesses)
+    assert right == wrong
+    assert right[0]["reason"] == "restricted"

@@ -1,0 +1,60 @@
+def explain(api, status=200):
+    return api.expect(status, "GET", "/v1/events/event-1", params={"teamId": "acme"})
+
+
+def test_each_endpoint_is_explained_as_things_stood_at_publish(world):
+    def endpoint(name, answer=200, **fields):
+        return world.root.endpoint("acme", world.receiver.url(answer), name=name, **fields)
+
+    endpoint("delivered")
+    endpoint("waiting", 503)
+    endpoint("failed", 500, retrySchedule=[])
+    endpoint("sandbox", sandbox=True)
+    changed = [
+        endpoint("paused", disabled=True),
+        endpoint("filtered", filter="data.runId"),
+        endpoint("elsewhere", events=["document.sent"]),
+    ]
+    world.clock.sleep(1)
+    world.root.publish("acme", eventId="event-1")
+    world.run()
+    endpoint("newcomer")
+    for one in changed:
+        world.root.change(one, disabled=False, filter=None, events=["document.completed"])
+
+    fates = {fate["name"]: fate for fate in explain(world.root)["endpoints"]}
+    assert {name: (fate["status"], fate["reason"]) for name, fate in fates.items()} == {
+        "delivered": ("succeeded", None),
+        "waiting": ("pending", "retrying"),
+        "failed": ("failed", "attempts_exhausted"),
+        "sandbox": ("not_targeted", "sandbox"),
+        "paused": ("not_targeted", "disabled"),
+        "filtered": ("not_targeted", "filtered"),
+        "elsewhere": ("not_targeted", "not_subscribed"),
+        "newcomer": ("not_targeted", "created_later"),
+    }
+    assert fates["waiting"]["nextAttemptAt"] > fates["waiting"]["delivery"]["lastAttemptAt"]
+    assert fates["failed"]["delivery"]["responseStatus"] == 500
+
+
+def test_integration_is_told_only_of_its_own_endpoints(world):
+    mine, theirs = (world.root.principal("integration", ["acme"]) for _ in range(2))
+    endpoint = mine.endpoint("acme", world.receiver.url())
+    theirs.endpoint("acme", world.receiver.url())
+    world.root.publish("acme", eventId="event-1")
+    assert [fate["endpointId"] for fate in explain(mine)["endpoints"]] == [endpoint["id"]]
+    explain(world.root.principal("integration", ["rival"]), 403)
+
+
+def test_participant_only_event_is_hidden_from_customers(world):
+    admin = world.root.principal("admin", ["acme"])
+    admin.endpoint("acme", world.receiver.url())
+    world.root.publish("acme", eventId="event-1", participantOnly=True)
+    explain(admin, 404)
+    assert [fate["reason"] for fate in explain(world.root)["endpoints"]] == ["participant_only"]
+
+
+def test_event_that_the_caller_may_not_read_and_never_got_does_not_exist(world):
+    caller = world.root.principal("integration", ["acme"], ["webhooks:read"])
+    world.root.publish("acme", eventId="event-1")
+    explain(caller, 404)

@@ -1,0 +1,68 @@
+import pytest
+
+from tenterhook.history import stats
+from tenterhook.model.time import HOUR, MINUTE
+from tenterhook.model.wire import Reply
+
+
+def read(world, endpoint, hours=3):
+    return world.root.get(f"/v1/webhooks/{endpoint['id']}/stats", hours=hours)
+
+
+def counts(tally):
+    return tally["succeeded"], tally["failed"], tally["pending"]
+
+
+def publish(world, count):
+    events = [{"teamId": "acme", "type": "document.completed", "data": {}}] * count
+    world.root.expect(202, "POST", "/v1/events/batch", {"events": events})
+
+
+def test_deliveries_are_counted_in_the_hour_that_they_were_made(world):
+    url = world.receiver.url(200, 200, 500)
+    endpoint = world.root.endpoint("acme", url, retrySchedule=[5400])
+    publish(world, 3)
+    world.settle(HOUR)
+    publish(world, 1)
+    assert [counts(one) for one in read(world, endpoint)["buckets"]] == [
+        (0, 0, 0),
+        (2, 0, 1),
+        (0, 0, 1),
+    ]
+    world.settle(HOUR)
+    for _ in range(2):
+        found = read(world, endpoint)
+        assert [counts(one) for one in found["buckets"]] == [(2, 1, 0), (0, 0, 1), (0, 0, 0)]
+        assert (counts(found), found["complete"]) == ((2, 1, 1), True)
+
+
+def test_percentiles_are_within_three_percent(world):
+    replies = [Reply(status=200, duration_ms=10 * n) for n in range(1, 101)]
+    endpoint = world.root.endpoint("acme", world.receiver.url(*replies))
+    publish(world, 100)
+    world.settle()
+    expected = {"p50": 500, "p95": 950, "p99": 990}
+    assert read(world, endpoint)["latencyMs"] == pytest.approx(expected, rel=0.03)
+
+
+def test_settled_hours_are_not_read_again(world):
+    endpoint = world.root.endpoint("acme", world.receiver.url())
+    publish(world, 30)
+    world.settle(2 * HOUR)
+    first = read(world, endpoint)
+    world.aws.calls.clear()
+    assert read(world, endpoint) == first
+    assert sum(call.response.get("Count", 0) for call in world.aws.calls) == 0
+
+
+def test_count_that_runs_out_of_budget_says_so_and_carries_on(world, monkeypatch):
+    monkeypatch.setattr(stats, "COUNTED", 20)
+    endpoint = world.root.endpoint("acme", world.receiver.url())
+    publish(world, 50)
+    world.settle(20 * MINUTE)
+    reads = [read(world, endpoint) for _ in range(3)]
+    assert [(one["succeeded"], one["complete"]) for one in reads] == [
+        (20, False),
+        (40, False),
+        (50, True),
+    ]
