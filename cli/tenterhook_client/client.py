@@ -19,8 +19,8 @@ from tenterhook_client.teams import Teams
 class Client:
     """Talks to the stack at `url`.
 
-    A request that was throttled or never left is sent again, `retries` times at most. After a 503
-    or a lost answer, it is sent again only if that cannot do its work twice.
+    A request that was throttled or never left is sent again, `retries` times at most. After a 502,
+    503 or 504, or a lost answer, it is sent again only if that cannot do its work twice.
     """
 
     def __init__(

@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Iterator
 from typing import cast
 
-from tenterhook_client import exact_json
 from tenterhook_client.fields import Moment, given, header_word, route
 from tenterhook_client.session import Routes
 from tenterhook_client.shapes import Attempt, Delivery, DeliveryStatus, Json, Recovery
@@ -35,7 +34,7 @@ class Deliveries(Routes):
     def get(self, endpoint_id: str, event_id: str) -> Json:
         """The payload, with fractions as `Decimal`s, and its deliveries with their attempts."""
         path = route("/v1/webhooks/{}/events/{}", endpoint_id, event_id)
-        return cast(Json, self._session.call("GET", path, loads=exact_json.loads))
+        return cast(Json, self._session.call("GET", path))
 
     def explain(self, event_id: str, team_id: str | None = None) -> Json:
         """What became of an event at each endpoint, or why it was not sent there."""
@@ -45,8 +44,7 @@ class Deliveries(Routes):
     def replay(self, endpoint_id: str, event_id: str, idempotency_key: str | None = None) -> Json:
         """Each call is one new delivery, unless it repeats an `idempotency_key`."""
         path = route("/v1/webhooks/{}/deliveries/{}/replay", endpoint_id, event_id)
-        key = header_word("the idempotency key", idempotency_key or str(uuid.uuid4()))
-        headers = {"Idempotency-Key": key}
+        headers = _keyed(idempotency_key)
         return cast(Json, self._session.call("POST", path, headers=headers, idempotent=True))
 
     def recover(
@@ -56,12 +54,20 @@ class Deliveries(Routes):
         until: Moment | None = None,
         *,
         include_missed: bool | None = None,
+        idempotency_key: str | None = None,
     ) -> Recovery:
         """Start to replay what failed or was cancelled in a span. `recovery` shows progress."""
         path = route("/v1/webhooks/{}/recover", endpoint_id)
         body = given(since=since, until=until, include_missed=include_missed)
-        return cast(Recovery, self._session.call("POST", path, body))
+        headers = _keyed(idempotency_key)
+        answer = self._session.call("POST", path, body, headers=headers, idempotent=True)
+        return cast(Recovery, answer)
 
     def recovery(self, endpoint_id: str, recovery_id: str) -> Recovery:
         path = route("/v1/webhooks/{}/recover/{}", endpoint_id, recovery_id)
         return cast(Recovery, self._session.call("GET", path))
+
+
+def _keyed(key: str | None) -> dict[str, str]:
+    """With a key, even a made-up one, a retry cannot do the work twice."""
+    return {"Idempotency-Key": header_word("the idempotency key", key or str(uuid.uuid4()))}

@@ -16,14 +16,14 @@ class Settings(TypedDict, total=False):
 
     name: str | None
     disabled: bool
-    owner_id: str
+    owner_id: str | None
     filter: str | None
     headers: Mapping[str, str] | None
-    rate_limit: float | None
+    rate_limit: int | None
     retry_schedule: Sequence[int] | None
     timeout_seconds: int | None
     envelope: bool
-    header_prefix: str
+    header_prefix: str | None
 
 
 class Changes(Settings, total=False):
@@ -65,8 +65,10 @@ class Endpoints(Routes):
     def delete(self, id: str) -> None:
         self._session.call("DELETE", route(_ONE, id))
 
-    def rotate_secret(self, id: str) -> str:
-        return cast(str, self._session.call("POST", route(_ONE + "/secret", id))["secret"])
+    def rotate_secret(self, id: str, secret: str | None = None) -> str:
+        """Replace the secret with a new one, or with your own."""
+        body = None if secret is None else given(secret=secret)
+        return cast(str, self._session.call("POST", route(_ONE + "/secret", id), body)["secret"])
 
     def send_test(self, id: str) -> Json:
         return cast(Json, self._session.call("POST", route(_ONE + "/test", id)))

@@ -10,7 +10,7 @@ TenterhookError
         Forbidden         403
         NotFound          404
         Conflict          409
-        Unavailable       429, 503
+        Unavailable       429, 502, 503, 504
 """
 
 from collections.abc import Mapping
@@ -81,7 +81,9 @@ _BY_STATUS: dict[int, type[ApiError]] = {
     413: Rejected,
     422: Rejected,
     429: Unavailable,
+    502: Unavailable,
     503: Unavailable,
+    504: Unavailable,
 }
 
 

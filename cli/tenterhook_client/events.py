@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from tenterhook_client import exact_json
 from tenterhook_client.errors import InvalidInput
@@ -48,15 +49,18 @@ class Event:
             raise InvalidInput(f"the event is not valid JSON: {error}") from error
 
 
+E = TypeVar("E", bound=Event)
+
+
 def batch_body(events: Sequence[Event]) -> bytes:
     return b'{"events":[%b]}' % b",".join(event.body for event in events)
 
 
-def batches(events: Iterable[Event]) -> Iterator[list[Event]]:
+def batches(events: Iterable[E]) -> Iterator[list[E]]:
     """The events in order, in groups that are as large as one request allows."""
     # Each event is counted with a comma, which the first does not need.
     room = MOST_BATCH_BYTES - len(batch_body([])) + 1
-    batch: list[Event] = []
+    batch: list[E] = []
     used = 0
     for event in events:
         size = len(event.body) + 1

@@ -7,6 +7,8 @@ import httpx
 
 LONGEST_WAIT_SECONDS = 30.0
 _FIRST_WAIT_SECONDS = 0.5
+# A gateway answers 502 or 504 when the function behind it crashes or runs out of time.
+_GATEWAY_FAULTS = (502, 503, 504)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 
 Outcome = httpx.Response | httpx.RequestError
@@ -22,7 +24,7 @@ def had_no_effect(outcome: Outcome) -> bool:
 def is_in_doubt(outcome: Outcome) -> bool:
     """The request may have been acted on, so only an idempotent one may be repeated."""
     if isinstance(outcome, httpx.Response):
-        return outcome.status_code == 503
+        return outcome.status_code in _GATEWAY_FAULTS
     return not had_no_effect(outcome)
 
 

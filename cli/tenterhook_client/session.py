@@ -1,6 +1,5 @@
 """HTTP to the service: the key, safe retries, errors and paging."""
 
-import json
 import random
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,6 +11,9 @@ from tenterhook_client import exact_json
 from tenterhook_client.errors import InvalidInput, Unreachable, api_error
 from tenterhook_client.fields import header_word
 from tenterhook_client.retries import Outcome, had_no_effect, is_in_doubt, wait_after
+
+#: A proxy from the environment would get the key, and could not reach this machine's loopback.
+LOOPBACK_DIRECT = dict.fromkeys(["all://127.0.0.1", "all://localhost", "all://[::1]"])
 
 
 class Session:
@@ -26,7 +28,9 @@ class Session:
         headers = {}
         if api_key is not None:
             headers["Authorization"] = f"Bearer {header_word('the API key', api_key)}"
-        self._http = httpx.Client(base_url=_base_url(url), headers=headers, timeout=timeout)
+        self._http = httpx.Client(
+            base_url=_base_url(url), headers=headers, timeout=timeout, mounts=LOOPBACK_DIRECT
+        )
         self._retries = retries
         self._sleep = sleep
 
@@ -42,7 +46,6 @@ class Session:
         query: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
         idempotent: bool = False,
-        loads: Callable[[bytes], Any] = json.loads,
     ) -> Any:
         """The answer's JSON. A POST is repeated after a doubtful failure only if `idempotent`."""
         request = self._http.build_request(
@@ -58,7 +61,7 @@ class Session:
         if not outcome.is_success:
             raise api_error(outcome.status_code, _problem(outcome))
         try:
-            return loads(outcome.content) if outcome.content else None
+            return exact_json.loads(outcome.content) if outcome.content else None
         except ValueError:
             detail = "the answer is not JSON; check the service's URL"
             raise api_error(outcome.status_code, {"detail": detail}) from None

@@ -6,6 +6,7 @@ Json = dict[str, Any]
 Format = Literal["standard", "rakesign", "macaaw"]
 Role = Literal["integration", "admin", "publisher", "provisioner"]
 DeliveryStatus = Literal["pending", "succeeded", "failed", "cancelled"]
+Progress = Literal["running", "done", "stopped"]
 
 
 class Published(TypedDict):
@@ -23,6 +24,18 @@ class Endpoint(TypedDict):
     ownerId: str | None
     sandbox: bool
     disabled: bool
+    disabledReason: Literal["paused", "gone", "failing"] | None
+    failingSince: str | None
+    unresponsive: bool
+    filter: str | None
+    headerNames: list[str]
+    rateLimit: int | None
+    retrySchedule: list[int] | None
+    timeoutSeconds: int | None
+    envelope: bool
+    headerPrefix: str | None
+    createdAt: str
+    updatedAt: str
     #: Only on creation, and only where the format has one.
     secret: NotRequired[str]
 
@@ -31,10 +44,12 @@ class Attempt(TypedDict):
     eventId: str
     type: str
     attempt: int
+    replay: bool
     attemptedAt: str
     responseStatus: int | None
     ok: bool
     error: str | None
+    errorDetail: str | None
     durationMs: int
 
 
@@ -42,16 +57,33 @@ class Delivery(TypedDict):
     eventId: str
     type: str
     status: DeliveryStatus
+    reason: str | None
+    replay: bool
     attempts: int
+    createdAt: str
     nextAttemptAt: str | None
+    lastAttemptAt: str | None
+    responseStatus: int | None
+    error: str | None
 
 
 class Recovery(TypedDict):
     id: str
-    status: Literal["running", "done", "stopped"]
+    status: Progress
     reason: str | None
+    since: str
+    until: str
+    includeMissed: bool
     replayed: int
     skipped: int
+
+
+class Erasure(TypedDict):
+    teamId: str
+    status: Progress
+    startedAt: str
+    scanned: int
+    deleted: int
 
 
 class Principal(TypedDict):
@@ -60,6 +92,8 @@ class Principal(TypedDict):
     role: Role
     teamIds: list[str]
     scopes: list[str]
+    keyIds: list[str]
+    createdAt: str
 
 
 class NewKey(TypedDict):

@@ -5,7 +5,7 @@ from typing import cast
 
 from tenterhook_client.fields import route
 from tenterhook_client.session import Routes
-from tenterhook_client.shapes import Json
+from tenterhook_client.shapes import Erasure, Json
 
 _RESTRICTION = "/v1/teams/{}/restrictions/{}"
 
@@ -19,9 +19,9 @@ class Teams(Routes):
     def unrestrict(self, team_id: str, resource_id: str) -> None:
         self._session.call("DELETE", route(_RESTRICTION, team_id, resource_id))
 
-    def erase(self, team_id: str) -> Json:
+    def erase(self, team_id: str) -> Erasure:
         """Start to erase everything stored for a team. `erasure` shows progress."""
-        return cast(Json, self._session.call("DELETE", route("/v1/teams/{}", team_id)))
+        return cast(Erasure, self._session.call("DELETE", route("/v1/teams/{}", team_id)))
 
-    def erasure(self, team_id: str) -> Json:
-        return cast(Json, self._session.call("GET", route("/v1/teams/{}/erasure", team_id)))
+    def erasure(self, team_id: str) -> Erasure:
+        return cast(Erasure, self._session.call("GET", route("/v1/teams/{}/erasure", team_id)))

@@ -1,0 +1,70 @@
+"""Makes a command of a function that takes a `Run`: shared options in, exit codes out."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from tenterhook_cli.failures import as_failure
+from tenterhook_cli.run import Run
+
+_PANEL = "Stack and output"
+
+
+def shared_options(
+    context: typer.Context,
+    stack_name: Annotated[
+        str | None,
+        typer.Option(
+            "--stack",
+            metavar="NAME",
+            help="A stack on AWS. Otherwise TENTERHOOK_URL and TENTERHOOK_API_KEY are used, "
+            "or else a running `tenterhook dev`.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(help="The AWS profile for --stack.", rich_help_panel=_PANEL)
+    ] = None,
+    region: Annotated[
+        str | None, typer.Option(help="The AWS region for --stack.", rich_help_panel=_PANEL)
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print JSON, for scripts.", rich_help_panel=_PANEL)
+    ] = False,
+) -> None:
+    """Only its signature matters: these options may come before a command or after it."""
+
+
+def command(function: Callable[..., None], *, finds_stack: bool = True) -> Callable[..., None]:
+    context, *shared = inspect.signature(shared_options).parameters.values()
+    shared = shared if finds_stack else []
+    _, *own = inspect.signature(function).parameters.values()
+
+    @functools.wraps(function)
+    def invoke(context: typer.Context, **arguments: Any) -> None:
+        before = context.find_root().params
+        after = {option.name: arguments.pop(option.name) for option in shared}
+        chosen = {name: before[name] if v in (None, False) else v for name, v in after.items()}
+        with Run(**chosen) as run:
+            try:
+                function(run, **arguments)
+            except (Exception, KeyboardInterrupt) as error:
+                if (failure := as_failure(error)) is None:
+                    raise
+                run.out.error(str(failure), failure.exit_code)
+                raise typer.Exit(failure.exit_code) from None
+
+    parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (context, *own, *shared)]
+    invoke.__dict__["__signature__"] = inspect.Signature(parameters)
+    invoke.__annotations__ = {one.name: one.annotation for one in parameters}
+    return invoke
+
+
+def group(help: str, commands: dict[str, Callable[..., None]]) -> typer.Typer:
+    app = typer.Typer(help=help, no_args_is_help=True)
+    for name, function in commands.items():
+        app.command(name)(command(function))
+    return app

@@ -1,0 +1,1 @@
+"""One module for each command or group. Each imports heavy libraries only when it runs."""

@@ -1,0 +1,50 @@
+"""How a command ends badly: a message for the user, and an exit code for a script."""
+
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    FAILED = 1
+    BAD_INPUT = 2
+    UNREACHABLE = 3
+    DENIED = 4
+    NOT_FOUND = 5
+    CONFLICT = 6
+    INTERRUPTED = 130
+
+
+class Failure(Exception):
+    def __init__(self, message: str, exit_code: ExitCode = ExitCode.FAILED) -> None:
+        super().__init__(message)
+        self.exit_code = exit_code
+
+
+class BadInput(Failure):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, ExitCode.BAD_INPUT)
+
+
+def as_failure(error: BaseException) -> Failure | None:
+    """None for an error that is not the user's to fix, which keeps its traceback."""
+    import tenterhook_client as api
+    from tenterhook_cli.local import LocalStackError
+
+    match error:
+        case Failure():
+            return error
+        case KeyboardInterrupt():
+            return Failure("interrupted.", ExitCode.INTERRUPTED)
+        case api.InvalidInput() | api.Rejected():
+            return BadInput(str(error))
+        case api.Unreachable() | api.Unavailable():
+            return Failure(str(error), ExitCode.UNREACHABLE)
+        case api.Unauthorized() | api.Forbidden():
+            return Failure(str(error), ExitCode.DENIED)
+        case api.NotFound():
+            return Failure(str(error), ExitCode.NOT_FOUND)
+        case api.Conflict():
+            # The API's advice is spelled for a URL.
+            return Failure(str(error).replace("?force=true", "--force"), ExitCode.CONFLICT)
+        case api.TenterhookError() | LocalStackError():
+            return Failure(str(error))
+    return None

@@ -1,0 +1,92 @@
+"""Arguments and options that several commands take, and the reading of their values."""
+
+import re
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tenterhook_cli.failures import BadInput
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+TIME_HELP = "A time such as 2026-10-24T15:00Z (UTC unless it says), or an age: 30m, 2h, 7d."
+JSON_HELP = "JSON, or @FILE, or - for standard input."
+
+
+class Format(StrEnum):
+    STANDARD = "standard"
+    RAKESIGN = "rakesign"
+    MACAAW = "macaaw"
+
+
+EndpointId = Annotated[str, typer.Argument(metavar="ENDPOINT", help="The endpoint's id.")]
+EventId = Annotated[str, typer.Argument(metavar="EVENT", help="The event's id.")]
+PrincipalId = Annotated[str, typer.Argument(metavar="PRINCIPAL", help="The principal's id.")]
+Team = Annotated[str | None, typer.Option(help="The team's id.")]
+FormatChoice = Annotated[Format, typer.Option(case_sensitive=False, help="The wire format.")]
+Events = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--event", "--events", help="An event type or a wildcard. Repeat it, or use commas."
+    ),
+]
+Secret = Annotated[
+    str | None, typer.Option(help="Your own signing secret, or @FILE, or - for standard input.")
+]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=TIME_HELP)]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="In the same form as --since.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
+Wait = Annotated[bool, typer.Option(help="Show progress until the job ends.")]
+
+
+def names(values: Iterable[str] | None) -> list[str]:
+    """An option that may be repeated, or hold a list with commas."""
+    return [name for value in values or () for name in value.replace(",", " ").split()]
+
+
+def moment(text: str, option: str, now: datetime | None = None) -> datetime:
+    try:
+        if age := re.fullmatch(r"(\d+) ?([smhdw])( ago)?", text.strip()):
+            return (now or datetime.now(UTC)) - timedelta(**{_UNITS[age[2]]: int(age[1])})
+        found = datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
+        return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise BadInput(f"{option}: cannot read {text!r}. {TIME_HELP}") from None
+
+
+def optional_moment(text: str | None, option: str) -> datetime | None:
+    return None if text is None else moment(text, option)
+
+
+def text_of(value: str, option: str) -> str:
+    """The value itself, or the file that `@FILE` names, or standard input for `-`."""
+    try:
+        if value == "-":
+            return sys.stdin.buffer.read().decode("utf-8-sig")
+        if value.startswith("@"):
+            return Path(value[1:]).expanduser().read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"{option}: cannot read {value[1:]}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{option}: the text is not UTF-8. Save it as UTF-8.") from None
+    return value
+
+
+def secret_of(value: str | None) -> str | None:
+    return None if value is None else text_of(value, "--secret").strip()
+
+
+def json_object(value: str, option: str) -> dict[str, Any]:
+    from tenterhook_client import exact_json
+
+    try:
+        found = exact_json.AS_WRITTEN.decode(text_of(value, option))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{option}: not valid JSON: {error}.") from None
+    if not isinstance(found, dict):
+        raise BadInput(f"{option}: expected a JSON object.")
+    return found

@@ -1,0 +1,1 @@
+"""Receiving deliveries on this machine, for `demo` and `listen`."""

@@ -1,0 +1,99 @@
+"""The columns in which the API's lists are shown."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tenterhook_cli.output import Columns, Row
+
+
+def endpoint_state(endpoint: "Row") -> str:
+    if reason := endpoint["disabledReason"]:
+        return reason if reason == "paused" else f"disabled ({reason})"
+    if endpoint["unresponsive"]:
+        return "unresponsive"
+    return "failing" if endpoint["failingSince"] else "active"
+
+
+def attempt_result(attempt: "Row") -> str:
+    if attempt["ok"]:
+        return f"ok {attempt['responseStatus']}"
+    cause = attempt["responseStatus"] if attempt["error"] == "http_status" else attempt["error"]
+    return f"failed {cause}" + (f": {attempt['errorDetail']}" if attempt["errorDetail"] else "")
+
+
+def outcome(delivery: "Row") -> str:
+    status = delivery["status"] + (f" ({delivery['reason']})" if delivery["reason"] else "")
+    return str(status).replace("_", " ")
+
+
+def _attempt_number(attempt: "Row") -> str:
+    return f"{attempt['attempt']}{' (replay)' if attempt['replay'] else ''}"
+
+
+def _last_answer(delivery: "Row | None") -> object:
+    return delivery and (delivery["responseStatus"] or delivery["error"])
+
+
+ENDPOINTS: "Columns" = {
+    "Id": "id",
+    "Team": "teamId",
+    "Name": "name",
+    "URL": "url",
+    "Format": "format",
+    "Events": "events",
+    "State": endpoint_state,
+}
+FAILING_ENDPOINTS: "Columns" = {
+    "Endpoint": "id",
+    "Team": "teamId",
+    "Name": "name",
+    "State": endpoint_state,
+    "Failing since": "failingSince",
+}
+DELIVERIES: "Columns" = {
+    "Event": "eventId",
+    "Type": "type",
+    "Status": outcome,
+    "Attempts": "attempts",
+    "Answer": _last_answer,
+    "Replay": "replay",
+    "Created": "createdAt",
+    "Next attempt": "nextAttemptAt",
+}
+ATTEMPTS: "Columns" = {
+    "Event": "eventId",
+    "Attempt": _attempt_number,
+    "Time": "attemptedAt",
+    "Result": attempt_result,
+    "ms": "durationMs",
+}
+FATES: "Columns" = {
+    "Endpoint": "endpointId",
+    "Name": "name",
+    "URL": "url",
+    "Status": outcome,
+    "Attempts": lambda fate: fate["delivery"] and fate["delivery"]["attempts"],
+    "Answer": lambda fate: _last_answer(fate["delivery"]),
+    "Next attempt": "nextAttemptAt",
+}
+STATS: "Columns" = {
+    "Hour": "start",
+    **{name.capitalize(): name for name in ("succeeded", "failed", "cancelled", "pending")},
+    "p50 ms": lambda tally: tally["latencyMs"]["p50"],
+    "p95 ms": lambda tally: tally["latencyMs"]["p95"],
+    "p99 ms": lambda tally: tally["latencyMs"]["p99"],
+}
+PRINCIPALS: "Columns" = {
+    "Id": "id",
+    "Name": "name",
+    "Role": "role",
+    "Teams": "teamIds",
+    "Scopes": "scopes",
+    "Keys": "keyIds",
+}
+EVENT_TYPES: "Columns" = {
+    "Name": "name",
+    "Scope": "scope",
+    "Schema": lambda event_type: event_type["schema"] is not None,
+    "Description": "description",
+}

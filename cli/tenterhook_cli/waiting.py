@@ -1,0 +1,31 @@
+"""Waiting for the stack, and being interrupted while at it."""
+
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tenterhook_cli.dev import STOP_SIGNALS
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
+
+
+def polls(seconds: float = float("inf")) -> Iterator[None]:
+    """Yields at once, and then after growing pauses until the time is up."""
+    deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
+    yield
+    while (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause = min(pause * 1.5, _LONGEST_PAUSE)
+        yield
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Being terminated or hung up on is like Ctrl-C, so that cleaning up still happens."""
+    before = {number: signal.signal(number, signal.default_int_handler) for number in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
