@@ -1,0 +1,76 @@
+"""Records what this release stores: `python -m tests.stored`.
+
+A recording holds a table, queues and waiting executions, and what the API showed of them. Make
+one when a stored shape changes. One that a release has shipped is never made again.
+"""
+
+import contextlib
+import io
+import json
+from pathlib import Path
+from unittest import mock
+
+from tenterhook.model.messages import Notice, encode
+from tenterhook.model.time import HOUR, MINUTE, iso
+from tenterhook.store.layout import VERSION
+from tests.support.simulated_aws import Queued
+from tests.support.world import DELIVERIES, World
+
+DATA = {"id": "in_1", "total": 9007199254740993, "city": "Łódź 🎉"}
+FORMATS = ("rakesign", "macaaw", "standard")
+
+
+def record(world):
+    root, url, start = world.root, world.receiver.url, world.clock.now()
+    definition = {"scope": "invoices:read", "schema": {"required": ["id"]}, "example": {"id": "1"}}
+    root.expect(200, "PUT", "/v1/event-types/invoice.paid", definition)
+    crm = root.principal("integration", ["acme"])
+    root.expect(200, "PUT", "/v1/teams/acme/restrictions/in_1", {"allow": [crm.id]})
+    controls = {"headers": {"X-Tenant": "acme"}, "rateLimit": 50, "filter": "data.total > `1`"}
+    failing = [crm.endpoint("acme", url(500), ["invoice.paid"], one, **controls) for one in FORMATS]
+    working = crm.endpoint("acme", url(200), ["invoice.*"], "standard", name="Books")
+    paused = crm.endpoint("acme", url(200), ["invoice.paid"], "standard", disabled=True)
+    root.publish("acme", "invoice.paid", DATA, eventId="old")
+    world.settle(2 * HOUR)
+    crm.replay(working, "old", "replay-key")
+    root.publish("acme", "invoice.paid", DATA, eventId="waiting")
+    world.settle(20 * MINUTE)
+    crm.expect(200, "POST", f"/v1/webhooks/{working['id']}/secret")
+    root.expect(202, "POST", "/v1/signing-keys/rotate")
+    world.sweep("cleanup")
+
+    root.publish("acme", "invoice.paid", DATA, eventId="queued")
+    crm.change(paused, disabled=False)
+    crm.expect(202, "POST", f"/v1/webhooks/{paused['id']}/recover", {"since": iso(start)})
+    root.expect(201, "POST", "/v1/portal-links", {"principalId": crm.id})
+    root.expect(202, "DELETE", "/v1/teams/gone")
+    notice = Notice("acme", "tenterhook.endpoint.failing", {"teamId": "acme"})
+    world.aws.queues[DELIVERIES].append(Queued(encode(notice), world.clock.now()))
+    with mock.patch("tenterhook.publishing.publish._MOST_INLINE", 0):
+        root.publish("acme", "invoice.paid", DATA, eventId="by-job")
+
+    endpoints = [*failing, working, paused]
+    views = ("", "/deliveries", "/events", "/events/waiting", "/stats?hours=3")
+    paths = [f"/v1/webhooks/{one['id']}{view}" for one in endpoints[:4] for view in views]
+    paths += ["/v1/me", "/v1/events/old", "/v1/webhooks/jwks.json", "/public/v1/webhook-events"]
+    answers = {path: crm.expect(200, "GET", path) for path in paths}
+    return {
+        "now": world.clock.now(),
+        "key": crm.key,
+        "endpoints": [{name: e.get(name) for name in ("id", "url", "secret")} for e in endpoints],
+        "answers": answers,
+        "items": world.aws.dynamodb("Scan", {"TableName": world.table_name})["Items"],
+        "messages": [
+            [queue.rpartition("/")[2], one.visible_at, one.body]
+            for queue, messages in world.aws.queues.items()
+            for one in messages
+        ],
+        "executions": world.aws.executions,
+    }
+
+
+if __name__ == "__main__":
+    with World() as world, contextlib.redirect_stdout(io.StringIO()):
+        recording = record(world)
+    parts = (f"{json.dumps(name)}: {json.dumps(part)}" for name, part in recording.items())
+    Path(__file__).with_name(f"v{VERSION}.json").write_text("{\n" + ",\n".join(parts) + "\n}\n")

@@ -1,0 +1,74 @@
+"""What any release stored must open whole in this one, and carry on."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import get_args
+
+import pytest
+from standardwebhooks import Webhook
+
+from tenterhook.model.messages import Message, decode
+from tenterhook.model.record import Record
+from tenterhook.store.layout import KIND_OF, VERSION
+from tests.support.api import Api
+from tests.support.simulated_aws import Queued
+from tests.support.world import DELIVERIES
+
+HERE = Path(__file__).parent
+recordings = pytest.mark.parametrize("name", sorted(path.name for path in HERE.glob("v*.json")))
+
+
+def restore(world, name):
+    recording = json.loads((HERE / name).read_text())
+    world.clock.at = recording["now"]
+    for item in recording["items"]:
+        world.aws.dynamodb("PutItem", {"TableName": world.table_name, "Item": item})
+    for queue, visible_at, body in recording["messages"]:
+        url = f"{DELIVERIES.rpartition('/')[0]}/{queue}"
+        world.aws.queues[url].append(Queued(body, visible_at))
+    world.aws.executions += map(tuple, recording["executions"])
+    return recording, Api(world.root.http, recording["key"])
+
+
+def as_recorded(answer, recorded):
+    """An answer, less the fields that have been added since."""
+    if isinstance(answer, dict) and isinstance(recorded, dict):
+        return {name: as_recorded(answer[name], value) for name, value in recorded.items()}
+    if isinstance(answer, list) and isinstance(recorded, list):
+        return [as_recorded(*pair) for pair in zip(answer, recorded, strict=True)]
+    return answer
+
+
+def test_current_recording_holds_every_kind_of_record_and_message(world):
+    recording, _ = restore(world, f"v{VERSION}.json")
+    assert {type(one) for one in world.records(Record)} == set(KIND_OF)
+    bodies = [one[-1] for one in recording["messages"] + recording["executions"]]
+    assert {type(decode(body)) for body in bodies} == set(get_args(Message))
+
+
+@recordings
+def test_api_shows_what_it_showed(world, name):
+    recording, api = restore(world, name)
+    for path, recorded in recording["answers"].items():
+        assert as_recorded(api.expect(200, "GET", path), recorded) == recorded, path
+
+
+@recordings
+def test_queued_and_waiting_deliveries_go_out_with_the_stored_secrets(world, name):
+    recording, api = restore(world, name)
+    world.settle()
+    for endpoint in recording["endpoints"]:
+        deliveries = api.deliveries(endpoint)
+        arrived = {one["eventId"] for one in deliveries if one["status"] == "succeeded"}
+        assert arrived >= {"waiting", "queued", "by-job"}
+        assert all(one["status"] != "pending" for one in deliveries)
+    standard = recording["endpoints"][2]
+    at, post = world.receiver.posts(standard["url"])[0]
+    signed = Webhook(standard["secret"]).sign(
+        post.headers["webhook-id"], datetime.fromtimestamp(at // 1000, UTC), post.body.decode()
+    )
+    assert post.headers["webhook-signature"] == signed
+    assert json.loads(post.body)["data"]["total"] == 9007199254740993
+    assert world.root.get("/v1/teams/gone/erasure")["status"] == "done"
+    assert ("tenterhook.endpoint.failing", {"teamId": "acme"}) in world.aws.bus
