@@ -1,0 +1,46 @@
+"""The examples of the pages on publishing and controls, run as a reader would."""
+
+import json
+import shlex
+
+import httpx
+import pytest
+
+from tests.support.api import Api
+from tests.support.manual import blocks, shell
+
+PUBLISHING, CONTROLS = "docs/publishing.md", "docs/controls.md"
+
+
+@pytest.fixture(scope="module")
+def followed(make_stack, receiver, tmp_path_factory):
+    """A stack with no catalog after every example, the receiver's path, and what was printed."""
+    stack, path = make_stack(Catalogs=""), receiver.path()
+    steps = [block.text for page in (PUBLISHING, CONTROLS) for block in blocks(page)]
+    steps += [f"python -c {shlex.quote(block.text)}\n" for block in blocks(PUBLISHING, "python")]
+    printed = shell(
+        "".join(steps),
+        tmp_path_factory.mktemp("reader"),
+        TENTERHOOK_URL=stack.url,
+        TENTERHOOK_API_KEY=stack.root_key,
+        RECEIVER_URL=receiver.url(path),
+        INTAKE_QUEUE_URL=stack.outputs["IntakeQueueUrl"],
+        AWS_ENDPOINT_URL=stack.emulator.url,
+    )
+    return stack, path, printed
+
+
+def test_every_published_example_arrives(followed, receiver):
+    _, path, printed = followed
+    requests = receiver.wait_for(path, 7)
+    assert sorted(one.json()["data"]["id"] for one in requests) == [f"in_{n}" for n in range(1, 8)]
+    assert any(b'"total":120.50' in one.body for one in requests)
+    assert json.dumps({"eventId": "in_1-paid", "deliveries": 1}, separators=(",", ":")) in printed
+
+
+def test_filtered_example_is_explained(followed):
+    stack, _, printed = followed
+    with httpx.Client(base_url=stack.url) as http:
+        (fate,) = Api(http, stack.root_key).get("/v1/events/small", teamId="globex")["endpoints"]
+    assert (fate["status"], fate["reason"]) == ("not_targeted", "filtered")
+    assert '"matches":false' in printed

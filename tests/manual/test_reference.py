@@ -1,0 +1,45 @@
+"""The manual's tables and links against the code."""
+
+import re
+from typing import get_args
+
+import pytest
+
+from tenterhook.model.deliveries import Cancellation, Failure, Hold
+from tenterhook.store.layout import KIND_OF
+from tests.support.manual import headings, read
+from tests.support.stack import CHECKOUT
+
+PAGES = sorted(
+    str(p.relative_to(CHECKOUT)) for at in ("*.md", "docs/*.md") for p in CHECKOUT.glob(at)
+)
+
+
+def test_api_page_lists_exactly_the_routes(world):
+    paths = world.root.get("/v1/openapi.json")["paths"]
+    served = {
+        f"{method.upper()} {path.replace('/v1/signing/webhooks', '/v1/webhooks')}"
+        for path, methods in paths.items()
+        for method in methods
+    }
+    assert set(re.findall(r"`((?:GET|POST|PUT|PATCH|DELETE) /\S+)`", read("docs/api.md"))) == served
+
+
+@pytest.mark.parametrize("reason", [*get_args(Hold), *get_args(Failure), *get_args(Cancellation)])
+def test_api_page_explains_each_reason(reason):
+    assert f"`{reason}`" in read("docs/api.md")
+
+
+def test_architecture_page_lists_exactly_the_records():
+    rows = re.findall(r"^\| (\w+)[^|]*\| `(\w)#", read("docs/architecture.md"), re.MULTILINE)
+    assert dict(rows) == {record.__name__: kind.letter for record, kind in KIND_OF.items()}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", read(page)):
+        target = (CHECKOUT / page).parent / file if file else CHECKOUT / page
+        assert target.exists(), file
+        if anchor:
+            slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings(target)]
+            assert anchor in slugs, f"{file}#{anchor}"
