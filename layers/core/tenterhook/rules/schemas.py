@@ -1,17 +1,37 @@
 """JSON Schemas for event types."""
 
 import functools
+import re
 from decimal import Decimal
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
+from jsonschema import (
+    Draft4Validator,
+    Draft6Validator,
+    Draft7Validator,
+    Draft201909Validator,
+    Draft202012Validator,
+    SchemaError,
+    ValidationError,
+    validators,
+)
 from jsonschema.protocols import Validator
 from referencing import Registry
 from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
+from referencing.jsonschema import specification_with
 
 from tenterhook.errors import Invalid
 from tenterhook.rules.data import parse
+
+_LATEST = "https://json-schema.org/schema"
+_DRAFTS = {
+    "schema": Draft202012Validator,
+    "draft/2020-12/schema": Draft202012Validator,
+    "draft/2019-09/schema": Draft201909Validator,
+    "draft-07/schema": Draft7Validator,
+    "draft-06/schema": Draft6Validator,
+    "draft-04/schema": Draft4Validator,
+}
 
 
 def _is_integer(_checker: object, value: object) -> bool:
@@ -22,7 +42,7 @@ def _is_integer(_checker: object, value: object) -> bool:
 @functools.lru_cache(maxsize=256)
 def _validator(schema: bytes) -> Validator:
     document = parse(schema, "schema")
-    draft: Any = validators.validator_for(document, Draft202012Validator)
+    draft = _draft(document)
     exact: Any = validators.extend(  # type: ignore[no-untyped-call]
         draft, type_checker=draft.TYPE_CHECKER.redefine("integer", _is_integer)
     )
@@ -33,16 +53,20 @@ def _validator(schema: bytes) -> Validator:
 
 def check_schema(schema: bytes) -> None:
     document = parse(schema, "schema")
+    draft = _draft(document)
     try:
-        if not isinstance(document.get("$schema", ""), str):
-            raise Invalid("schema.$schema: expected a string.")
-        type(_validator(schema)).check_schema(document)
-        root = DRAFT202012.create_resource(document)
-        _follow_references(root, Registry().resolver_with_root(root))
+        draft.check_schema(document)
+        specification = specification_with(draft.ID_OF(draft.META_SCHEMA))
+        root = specification.create_resource(document)
+        _check_parts(draft, specification, root, Registry().resolver_with_root(root), set())
     except SchemaError as error:
         raise Invalid(f"schema{error.json_path[1:]}: {error.message[:200]}.") from None
-    except (Unresolvable, ValueError):
-        raise Invalid("schema: each `$ref` must point to a place within the schema.") from None
+    except (Unresolvable, ValueError, TypeError, AttributeError):
+        raise Invalid("schema: each `$ref` must point to a schema within this one.") from None
+    except (re.error, OverflowError):
+        raise Invalid("schema: a pattern is not a valid regular expression.") from None
+    except RecursionError:
+        raise Invalid("schema: it is nested too deeply.", "too_deep") from None
 
 
 def check_data(schema: bytes, data: dict[str, Any], field: str) -> None:
@@ -55,11 +79,32 @@ def check_data(schema: bytes, data: dict[str, Any], field: str) -> None:
         raise Invalid(f"{field}{error.json_path[1:200]}: {_cause(error)}.", "schema_violation")
 
 
-def _follow_references(resource: Any, resolver: Any) -> None:
-    if isinstance(resource.contents, dict) and "$ref" in resource.contents:
-        resolver.lookup(resource.contents["$ref"])
+def _draft(schema: dict[str, Any]) -> Any:
+    # People write a draft's URI with either scheme, and with or without its `#`.
+    named = re.fullmatch(r"https?://json-schema\.org/(.+?)#?", str(schema.get("$schema", _LATEST)))
+    if named is None or named[1] not in _DRAFTS:
+        raise Invalid("schema.$schema: expected the URI of draft 4, 6, 7, 2019-09 or 2020-12.")
+    return _DRAFTS[named[1]]
+
+
+def _check_parts(
+    draft: Any, specification: Any, resource: Any, resolver: Any, seen: set[int]
+) -> None:
+    """What a meta-schema lets through: references that lead nowhere, and draft 4's patterns."""
+    schema = resource.contents
+    if not isinstance(schema, dict) or id(schema) in seen:
+        return
+    seen.add(id(schema))
+    for pattern in schema.get("patternProperties", ()):
+        re.compile(pattern)
     for child in resource.subresources():
-        _follow_references(child, resolver.in_subresource(child))
+        _check_parts(draft, specification, child, resolver.in_subresource(child), seen)
+    for reference in (schema[name] for name in ("$ref", "$dynamicRef") if name in schema):
+        target = resolver.lookup(reference)
+        if id(target.contents) not in seen:
+            draft.check_schema(target.contents)
+            part = specification.create_resource(target.contents)
+            _check_parts(draft, specification, part, target.resolver, seen)
 
 
 def _cause(error: ValidationError) -> str:
