@@ -16,6 +16,8 @@ Handler = TypeVar("Handler", bound=Callable[..., object])
 LARGEST_BODY = 512 * 1024
 IDEMPOTENCY_KEY = "[!-~]{8,200}"
 _PARAMETER = re.compile(r"\{(\w+)(\+?)}")
+#: A slash at either end is a stray one, as everywhere else. `%2F` says that it is meant.
+_REST = "[^/](?:.*[^/])?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +91,7 @@ class Route:
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         text = _PARAMETER.sub(
-            lambda found: f"(?P<{found[1]}>{'.+' if found[2] else '[^/]+'})",
+            lambda found: f"(?P<{found[1]}>{_REST if found[2] else '[^/]+'})",
             self.path.replace(".", r"\."),
         )
         # People type doubled and trailing slashes.
@@ -126,12 +128,7 @@ class Router:
         matches = [(route, m) for route in self.routes if (m := route.pattern.fullmatch(path))]
         if not matches:
             raise NotFound("route")
-        fewest = min(len(found.groups()) for _, found in matches)
-        best = {
-            route.method: (route, m.groupdict())
-            for route, m in matches
-            if len(m.groups()) == fewest
-        }
-        if method not in best:
-            raise WrongMethod(f"This path takes {', '.join(best)}.", allow=list(best))
-        return best[method]
+        if fitting := [(route, m.groupdict()) for route, m in matches if route.method == method]:
+            return min(fitting, key=lambda one: len(one[1]))
+        methods = list(dict.fromkeys(route.method for route, _ in matches))
+        raise WrongMethod(f"This path takes {', '.join(methods)}.", allow=methods)
