@@ -7,8 +7,9 @@ import msgspec
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from tenterhook.errors import Conflict, Invalid, NotFound, Unavailable
+from tenterhook.errors import Conflict, Invalid, NotFound
 from tenterhook.formats import FORMATS
+from tenterhook.formats.base import Format
 from tenterhook.managing import directory, endpoint_inputs
 from tenterhook.managing.endpoint_inputs import EndpointChanges, NewEndpoint
 from tenterhook.managing.endpoint_rights import check_events, check_owner
@@ -43,6 +44,16 @@ def create(
     format = FORMATS.get(default_format if new.format is None else new.format)
     if format is None:
         raise Invalid(f"format: expected one of {', '.join(FORMATS)}.")
+    for _ in services.table.races():
+        endpoint, secret = _drafted(services, caller, new, format)
+        if _insert(services, endpoint):
+            break
+    return endpoint, secret
+
+
+def _drafted(
+    services: Services, caller: Principal, new: NewEndpoint, format: Format
+) -> tuple[Endpoint, str | None]:
     now = services.clock.now()
     blank = Endpoint(
         id=EndpointId(new.team_id, f"{now:011x}{secrets.token_hex(2)}"),
@@ -59,9 +70,12 @@ def create(
     if new.secret is not UNSET or not format.uses_stack_key:
         secret = _make_secret(blank, given(new.secret, None))
     new = replace(new, owner_id=new.owner_id or UNSET)
-    endpoint = _changed(services, caller, blank, new, secret)
+    return _changed(services, caller, blank, new, secret), secret
 
-    listing = Insert(Listing(id=_listing(endpoint), team=new.team_id, ref=endpoint.id.ref))
+
+def _insert(services: Services, endpoint: Endpoint) -> bool:
+    """False if another endpoint, made in the same instant, drew the same ref."""
+    listing = Insert(Listing(id=_listing(endpoint), team=endpoint.id.team, ref=endpoint.id.ref))
     counts = [Count(id, 1, limit) for id, limit in _limits(endpoint).items()]
     refused = services.table.transact([listing, *counts, revise(None, endpoint)])
     if refused is listing:
@@ -69,9 +83,7 @@ def create(
     if isinstance(refused, Count):
         detail = f"teamId: the team has its limit of {refused.limit} {refused.id.name}."
         raise Conflict(detail, "team_full")
-    if refused:
-        raise Unavailable("Another endpoint was created at the same instant.")
-    return endpoint, secret
+    return not refused
 
 
 def update(
@@ -130,7 +142,9 @@ def _changed(
     if new.owner != old.owner:
         check_owner(rights, caller, old.id.team, new.owner)
     url = given(changes.url, old.url)
-    if secret or (url, new.events, new.owner) != (old.url, old.events, old.owner):
+    # Which events pass a filter tells whoever set it what their data holds.
+    probes = new.controls.filter not in (None, old.controls.filter)
+    if secret or probes or (url, new.events, new.owner) != (old.url, old.events, old.owner):
         check_events(services, rights, caller, new, are_new=new.events != old.events)
     if url != old.url or not url:
         new = _moved(services, new, url)
