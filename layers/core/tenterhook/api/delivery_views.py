@@ -1,5 +1,6 @@
 """How deliveries and attempts are shown under `/v1`."""
 
+import codecs
 from typing import Annotated
 
 from msgspec import Meta
@@ -77,4 +78,5 @@ def delivery_view(delivery: Delivery) -> DeliveryView:
 
 
 def excerpt(answer: bytes) -> str:
-    return answer.decode(errors="replace")
+    """As text, less a character that the limit on its length cut in half."""
+    return codecs.getincrementaldecoder("utf-8")("replace").decode(answer)

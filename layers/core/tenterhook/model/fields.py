@@ -15,8 +15,13 @@ _LAST_INSTANT = 253_402_300_799_999
 
 
 def matching(pattern: str, description: str, example: str) -> Meta:
-    # In Python `$` also matches before a final line break, hence the look-ahead.
-    return Meta(pattern=rf"^{pattern}$(?!\n)", description=description, examples=[example])
+    # Python's `$` also matches before a final line break, and JSON Schema's has no `\Z`.
+    return Meta(
+        pattern=rf"^{pattern}\Z",
+        description=description,
+        examples=[example],
+        extra_json_schema={"pattern": f"^{pattern}$"},
+    )
 
 
 _NAME = "[A-Za-z0-9_.:-]{1,128}"

@@ -18,7 +18,10 @@ _canonical = msgspec.json.Encoder(decimal_format="number", order="sorted")
 
 def compact(text: bytes | msgspec.Raw, field: str) -> bytes:
     """Valid JSON text less its white space, which is what the size limit counts."""
-    data = msgspec.json.format(text, indent=-1)
+    try:
+        data = msgspec.json.format(text, indent=-1)
+    except RecursionError:
+        raise _too_deep(field) from None
     if len(data) > LARGEST:
         raise TooLarge(f"{field}: {len(data):,} bytes is over the limit of {LARGEST:,}.")
     return data
@@ -35,11 +38,10 @@ def parse(data: bytes, field: str) -> dict[str, Any]:
             raise Invalid(f"{field}: the key {name[:64]!r} appears twice in one object.")
         return found
 
-    too_deep = Invalid(f"{field}: nested more than {DEEPEST} levels deep.", "too_deep")
     try:
         value = json.loads(data, parse_float=Decimal, object_pairs_hook=unique)
     except RecursionError:
-        raise too_deep from None
+        raise _too_deep(field) from None
     except (ValueError, ArithmeticError):
         raise Invalid(
             f"{field}: a number has over 4,300 digits or too large an exponent."
@@ -47,7 +49,7 @@ def parse(data: bytes, field: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise Invalid(f"{field}: expected a JSON object.")
     if data.count(b"[") + data.count(b"{") > DEEPEST and _depth(value) > DEEPEST:
-        raise too_deep
+        raise _too_deep(field)
     return value
 
 
@@ -69,6 +71,10 @@ def resources(stated: str | None, data: dict[str, Any]) -> tuple[str | None, str
     ids = [resource_name(one) if one and isinstance(one, str) else None for one in named]
     resource, document = next(filter(None, ids), None), ids[2]
     return resource, digest(document) if document and document != resource else None
+
+
+def _too_deep(field: str) -> Invalid:
+    return Invalid(f"{field}: nested more than {DEEPEST} levels deep.", "too_deep")
 
 
 def _depth(value: dict[str, Any]) -> int:
