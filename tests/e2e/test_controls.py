@@ -4,24 +4,10 @@ import base64
 import json
 from datetime import datetime
 
-import httpx
-import pytest
 from svix.webhooks import Webhook
 
-from tests.support.api import Api, unique
 from tests.support.receiver import HANG, Answer, Receiver
 from tests.support.stack import eventually
-
-
-@pytest.fixture(scope="module")
-def api(stack):
-    with httpx.Client(base_url=stack.url, timeout=60) as http:
-        yield Api(http, stack.root_key)
-
-
-@pytest.fixture
-def team():
-    return unique("team")
 
 
 def take(sqs, url):
