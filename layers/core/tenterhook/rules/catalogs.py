@@ -60,7 +60,7 @@ _MACAAW_TASKS = {
     "task_failed": "A task ended in an error.",
 }
 
-_CATALOGS = {
+CATALOGS = {
     "rakesign": _types("documents:read", _IDENTIFIERS_ONLY, _RAKESIGN_DOCUMENTS)
     + _types("delegations:read", _IDENTIFIERS_ONLY, _RAKESIGN_DELEGATIONS),
     "macaaw": _types("documents:read", None, _MACAAW_DOCUMENTS)
@@ -70,7 +70,7 @@ _CATALOGS = {
 
 @functools.cache
 def loaded(catalogs: str) -> Mapping[str, EventType]:
-    return {one.id.name: one for name in listed(catalogs.lower()) for one in _CATALOGS[name]}
+    return {one.id.name: one for name in listed(catalogs.lower()) for one in CATALOGS[name]}
 
 
 def unstored(name: str, catalogs: str) -> EventType:
@@ -79,5 +79,5 @@ def unstored(name: str, catalogs: str) -> EventType:
         return EventType(id=EventTypeId(name))
     if found := loaded(catalogs).get(name):
         return found
-    former = loaded(",".join(_CATALOGS)).get(name)
+    former = loaded(",".join(CATALOGS)).get(name)
     return EventType(id=EventTypeId(name), scope=former.scope if former else None, deleted=True)
