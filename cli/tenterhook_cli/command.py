@@ -63,8 +63,8 @@ def command(function: Callable[..., None], *, finds_stack: bool = True) -> Calla
     return invoke
 
 
-def group(help: str, commands: dict[str, Callable[..., None]]) -> typer.Typer:
+def group(help: str, *functions: Callable[..., None]) -> typer.Typer:
     app = typer.Typer(help=help, no_args_is_help=True)
-    for name, function in commands.items():
-        app.command(name)(command(function))
+    for function in functions:
+        app.command(function.__name__.strip("_").replace("_", "-"))(command(function))
     return app

@@ -24,6 +24,11 @@ class BadInput(Failure):
         super().__init__(message, ExitCode.BAD_INPUT)
 
 
+class BadLine(BadInput):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"line {line}: {cause}")
+
+
 def as_failure(error: BaseException) -> Failure | None:
     """None for an error that is not the user's to fix, which keeps its traceback."""
     import tenterhook_client as api
@@ -47,4 +52,10 @@ def as_failure(error: BaseException) -> Failure | None:
             return Failure(str(error).replace("?force=true", "--force"), ExitCode.CONFLICT)
         case api.TenterhookError() | LocalStackError():
             return Failure(str(error))
+        case OSError(filename=str()):
+            return BadInput(f"{error.filename}: {error.strerror}.")
+        case OSError() if not isinstance(error, BrokenPipeError):
+            return Failure(f"{error}.")
+        case UnicodeEncodeError():
+            return BadInput("an argument is not UTF-8 text.")
     return None

@@ -37,6 +37,7 @@ Events = Annotated[
 Secret = Annotated[
     str | None, typer.Option(help="Your own signing secret, or @FILE, or - for standard input.")
 ]
+Sandbox = Annotated[bool, typer.Option("--sandbox", help="Sandbox events, not live ones.")]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=TIME_HELP)]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="In the same form as --since.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
@@ -48,10 +49,10 @@ def names(values: Iterable[str] | None) -> list[str]:
     return [name for value in values or () for name in value.replace(",", " ").split()]
 
 
-def moment(text: str, option: str, now: datetime | None = None) -> datetime:
+def moment(text: str, option: str) -> datetime:
     try:
         if age := re.fullmatch(r"(\d+) ?([smhdw])( ago)?", text.strip()):
-            return (now or datetime.now(UTC)) - timedelta(**{_UNITS[age[2]]: int(age[1])})
+            return datetime.now(UTC) - timedelta(**{_UNITS[age[2]]: int(age[1])})
         found = datetime.fromisoformat(text.strip().upper().removesuffix(" UTC"))
         return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
     except (ValueError, OverflowError):

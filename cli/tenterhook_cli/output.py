@@ -69,6 +69,11 @@ class Output:
     def note(self, message: str, style: str = "dim") -> None:
         self._notes.print(Text(harmless(message), style), soft_wrap=True)
 
+    def hint(self, message: str) -> None:
+        """A note that only a person needs."""
+        if not self.as_json:
+            self.note(message)
+
     def error(self, message: str, exit_code: int) -> None:
         if self.as_json:
             report = exact_json.dumps({"error": message, "exitCode": int(exit_code)})
@@ -96,6 +101,10 @@ class Output:
             self.json(list(rows))
         else:
             self.table(rows, columns, empty)
+
+    def tick(self, *parts: str | tuple[str, str]) -> None:
+        """A step that went well."""
+        self.say(("  ✓ ", "green"), *parts)
 
     def table(self, rows: Iterable[Row], columns: Columns, empty: str) -> None:
         """For people only. The first column holds an id, which stays in one piece."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from tenterhook_cli.failures import BadInput, ExitCode, Failure
-from tenterhook_cli.local.running import running_stacks
+from tenterhook_cli.local.running import Running, running_stacks
 
 if TYPE_CHECKING:
     from tenterhook_cli.stack import Stack
@@ -61,12 +61,20 @@ class Run(ExitStack):
             # The AWS CLI and SAM read AWS_REGION, but boto3 reads only AWS_DEFAULT_REGION.
             region = self._region or os.environ.get("AWS_REGION")
             return Stack.on_aws(self._name, self._profile, region)
-        found = [dev for dev in running_stacks() if self._url.rstrip("/") in ("", dev.url)]
-        if not found:
+        if not (found := self._local_stacks):
             raise Failure(_NEEDS_AWS if self._url else _NO_STACK, ExitCode.UNREACHABLE)
         if len(found) > 1:
             self.out.note(f"Using the newest of {len(found)} local stacks: {found[0].url}")
         return Stack(found[0].stack_name, Emulator(found[0].aws_endpoint).client)
+
+    @property
+    def reaches_aws(self) -> bool:
+        """A bare URL gives access to the API alone."""
+        return bool(self._name or self._local_stacks)
+
+    @cached_property
+    def _local_stacks(self) -> list[Running]:
+        return [dev for dev in running_stacks() if self._url.rstrip("/") in ("", dev.url)]
 
     def confirm(self, warning: str, word: str) -> None:
         """For what cannot be undone: go on only if the user types `word`."""

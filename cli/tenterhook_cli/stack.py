@@ -13,7 +13,21 @@ from tenterhook_cli.failures import ExitCode, Failure
 
 #: Longer than the sweep function may run.
 _READ_TIMEOUT = 150
-_DENIALS = ("AccessDenied", "ExpiredToken", "InvalidClientTokenId", "UnrecognizedClient")
+#: By how AWS's error codes start. CloudFormation's for a missing stack is ValidationError.
+_EXIT_CODES = {
+    ("AccessDenied", "ExpiredToken", "InvalidClientToken", "UnrecognizedClient"): ExitCode.DENIED,
+    ("ValidationError",): ExitCode.UNREACHABLE,
+    ("TableAlreadyExists", "TableInUse"): ExitCode.CONFLICT,
+}
+
+
+class Refusal(Failure):
+    """AWS answered with an error."""
+
+    def __init__(self, message: str, code: str) -> None:
+        fitting = (exit_code for codes, exit_code in _EXIT_CODES.items() if code.startswith(codes))
+        super().__init__(message, next(fitting, ExitCode.FAILED))
+        self.code = code
 
 
 class Stack:
@@ -36,16 +50,30 @@ class Stack:
     def call(self, service: str, operation: str, **request: object) -> Any:
         try:
             return getattr(self._client(service), operation)(**request)
-        except (BotoCoreError, ClientError) as error:
-            denied = any(code in str(error) for code in _DENIALS)
-            exit_code = ExitCode.DENIED if denied else ExitCode.UNREACHABLE
-            raise Failure(f"the stack {self.name}: {error}", exit_code) from error
+        except ClientError as error:
+            code = error.response.get("Error", {}).get("Code", "")
+            raise Refusal(f"the stack {self.name}: {error}", code) from error
+        except BotoCoreError as error:
+            raise Failure(f"the stack {self.name}: {error}", ExitCode.UNREACHABLE) from error
 
     def output(self, name: str) -> str:
         if name not in self._outputs:
             message = f"the stack {self.name} has no output {name}. Is it a deployed Tenterhook?"
             raise Failure(message, ExitCode.UNREACHABLE)
         return self._outputs[name]
+
+    def resources(self, kind: str) -> dict[str, str]:
+        """For each resource of a kind, AWS's name for it and the template's."""
+        names: dict[str, str] = {}
+        request = {"StackName": self.name}
+        while True:
+            page = self.call("cloudformation", "list_stack_resources", **request)
+            for one in page["StackResourceSummaries"]:
+                if one["ResourceType"] == kind and "PhysicalResourceId" in one:
+                    names[one["PhysicalResourceId"]] = one["LogicalResourceId"]
+            if "NextToken" not in page:
+                return names
+            request["NextToken"] = page["NextToken"]
 
     def secret(self, output: str) -> Any:
         return self.call("secretsmanager", "get_secret_value", SecretId=self.output(output))

@@ -1,9 +1,13 @@
-"""The columns in which the API's lists are shown."""
+"""The words and columns in which the API's answers are shown."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tenterhook_cli.output import Columns, Row
+
+
+def some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def endpoint_state(endpoint: "Row") -> str:
@@ -67,6 +71,13 @@ ATTEMPTS: "Columns" = {
     "Result": attempt_result,
     "ms": "durationMs",
 }
+ANSWERED_ATTEMPTS: "Columns" = {
+    "Attempt": "attempt",
+    "Time": "attemptedAt",
+    "Result": attempt_result,
+    "ms": "durationMs",
+    "Answer": lambda attempt: attempt.get("responseExcerpt"),
+}
 FATES: "Columns" = {
     "Endpoint": "endpointId",
     "Name": "name",
@@ -96,4 +107,17 @@ EVENT_TYPES: "Columns" = {
     "Scope": "scope",
     "Schema": lambda event_type: event_type["schema"] is not None,
     "Description": "description",
+}
+QUEUES: "Columns" = {
+    "Queue": "name",
+    "Waiting": "waiting",
+    "In flight": "inFlight",
+    "Delayed": "delayed",
+}
+ALARMS: "Columns" = {"Alarm": "name", "Meaning": "description"}
+MESSAGES: "Columns" = {
+    "Message": "id",
+    "Sent": "sentAt",
+    "Reason": "reason",
+    "Start of the body": lambda message: message["body"][:200],
 }

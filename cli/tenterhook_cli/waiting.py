@@ -2,10 +2,17 @@
 
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 from tenterhook_cli.dev import STOP_SIGNALS
+from tenterhook_cli.failures import ExitCode, Failure
+
+if TYPE_CHECKING:
+    from tenterhook_cli.output import Output, Row
+
+Job = TypeVar("Job", bound="Row")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
@@ -18,6 +25,20 @@ def polls(seconds: float = float("inf")) -> Iterator[None]:
         time.sleep(min(pause, left))
         pause = min(pause * 1.5, _LONGEST_PAUSE)
         yield
+
+
+def followed(out: "Output", job: Job, fetch: Callable[[], Job], label: str) -> Job:
+    """A background job once it has ended. `label` is filled from its fields meanwhile."""
+    pauses = polls()
+    try:
+        with out.progress("") as show:
+            while job["status"] == "running":
+                show(label.format_map(job), 0)
+                next(pauses)
+                job = fetch()
+    except KeyboardInterrupt:
+        raise Failure("interrupted. The job goes on in the stack.", ExitCode.INTERRUPTED) from None
+    return job
 
 
 @contextmanager

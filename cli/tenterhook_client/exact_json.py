@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NoReturn
 
+_plain = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
 
 def loads(text: str | bytes) -> Any:
     return json.loads(text, parse_float=Decimal, parse_constant=_refuse)
@@ -13,15 +15,17 @@ def loads(text: str | bytes) -> Any:
 
 def dumps(value: object) -> str:
     """Compact JSON. The standard encoder has no way to write a `Decimal` as a number."""
+    if isinstance(value, str):
+        return _plain(value)
+    if isinstance(value, Decimal):
+        return str(value) if value.is_finite() else _refuse(value)
     if isinstance(value, Mapping):
         if not all(isinstance(key, str) for key in value):
             raise TypeError("the keys of a JSON object must be strings")
         return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(dumps, value)) + "]"
-    if isinstance(value, Decimal):
-        return str(value) if value.is_finite() else _refuse(value)
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return _plain(value)
 
 
 def _refuse(constant: object) -> NoReturn:

@@ -29,7 +29,7 @@ def demo(run: Run, format: FormatChoice = Format.RAKESIGN) -> None:
         with run.out.progress("Deploying"):
             parameters = {"TimeScale": str(scale)}
             stack = deploy(emulator, parameters=parameters, ca_pem=authority.cert_pem.bytes())
-        run.out.say(("  ✓ ", "green"), f"the API is up, with retry waits divided by {scale}")
+        run.out.tick(f"the API is up, with retry waits divided by {scale}")
         with Client(stack.url, stack.root_key) as client:
             Tour(client, server, format.value, run.out).tell()
     run.out.say()

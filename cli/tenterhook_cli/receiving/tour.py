@@ -22,7 +22,7 @@ class Tour:
 
     def tell(self) -> None:
         self._heading("1. A customer registers an endpoint")
-        self._tick(f"{self._receiver.url} gets {TYPE} in the {self._endpoint['format']} format")
+        self._out.tick(f"{self._receiver.url} gets {TYPE} in the {self._endpoint['format']} format")
 
         self._heading("2. The platform publishes an event")
         delivery = self._receive(self._publish("evt_1", "doc_lease"), 200)
@@ -41,12 +41,12 @@ class Tour:
         self._client.deliveries.replay(self._endpoint["id"], "evt_1")
         self._same_bytes(delivery, self._receive(_expected("evt_1", "doc_lease"), 200), "replay")
         self._history([200, 500, 200, 200])
-        self._tick("the history has the replay too")
+        self._out.tick("the history has the replay too")
 
     def _publish(self, event_id: str, document: str) -> Received:
         event = _expected(event_id, document)
         self._client.publish(Event(TEAM, TYPE, event.data, event_id=event_id))
-        self._tick(f"{event_id} accepted")
+        self._out.tick(f"{event_id} accepted")
         return event
 
     def _receive(self, event: Received, status: int) -> Arrival:
@@ -60,7 +60,7 @@ class Tour:
         if found not in ([event], [replace(event, event_id=None)]):
             raise Failure(f"expected {event}, but {found} arrived.")
         answered = (f"answered {status}", "green" if status == 200 else "red")
-        self._tick(f"{event.event_id} arrived over TLS, signature verified, ", answered)
+        self._out.tick(f"{event.event_id} arrived over TLS, signature verified, ", answered)
         return arrival
 
     def _refuse_forgery(self, genuine: Arrival) -> None:
@@ -68,14 +68,14 @@ class Tour:
         try:
             verified(self._client, self._endpoint, forged)
         except VerificationError:
-            self._tick("a copy with an altered body is refused")
+            self._out.tick("a copy with an altered body is refused")
         else:
             raise Failure("an altered body passed verification.")
 
     def _same_bytes(self, first: Arrival, again: Arrival, what: str) -> None:
         if again.body != first.body:
             raise Failure(f"the {what} has another body than the first attempt.")
-        self._tick(f"the {what} has the same body, byte for byte")
+        self._out.tick(f"the {what} has the same body, byte for byte")
 
     def _history(self, statuses: list[int]) -> list[Attempt]:
         """Oldest first. An attempt is recorded a moment after it is answered."""
@@ -88,9 +88,6 @@ class Tour:
     def _heading(self, text: str) -> None:
         self._out.say()
         self._out.say((text, "bold"))
-
-    def _tick(self, *parts: str | tuple[str, str]) -> None:
-        self._out.say(("  ✓ ", "green"), *parts)
 
 
 def _expected(event_id: str, document: str) -> Received:

@@ -1,0 +1,82 @@
+"""`tenterhook deliveries` and `tenterhook explain`: what was sent, and what was not."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tenterhook_cli import tables
+from tenterhook_cli.command import group
+from tenterhook_cli.options import EndpointId, EventId, Since, Team, Until, optional_moment
+from tenterhook_cli.run import Run
+
+if TYPE_CHECKING:
+    from tenterhook_cli.output import Columns, Row
+
+
+class Status(StrEnum):
+    PENDING = "pending"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+Limit = Annotated[int, typer.Option(min=0, metavar="N", help="The most to show; 0 for all.")]
+
+
+def list_(
+    run: Run,
+    id: EndpointId,
+    status: Annotated[Status | None, typer.Option(case_sensitive=False, help="Only these.")] = None,
+    type: Annotated[str | None, typer.Option(help="Only this event type.")] = None,
+    resource: Annotated[str | None, typer.Option(help="Only this resource's events.")] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = 50,
+) -> None:
+    """List an endpoint's deliveries, newest first."""
+    found = run.client.deliveries.list(
+        id,
+        status=status.value if status else None,
+        type=type,
+        resource_id=resource,
+        since=optional_moment(since, "--since"),
+        until=optional_moment(until, "--until"),
+    )
+    _newest(run, found, limit, tables.DELIVERIES, "No deliveries.")
+
+
+def attempts(run: Run, id: EndpointId, limit: Limit = 50) -> None:
+    """List an endpoint's attempts, newest first."""
+    _newest(run, run.client.deliveries.attempts(id), limit, tables.ATTEMPTS, "No attempts.")
+
+
+def show(run: Run, id: EndpointId, event_id: EventId) -> None:
+    """Show an event's payload, and each attempt to deliver it to an endpoint."""
+    event = run.client.deliveries.get(id, event_id)
+    run.out.record(event, leave_out=["data", "deliveries"])
+    for delivery in event["deliveries"]:
+        kind = "Replay" if delivery["replay"] else "Delivery"
+        due = f", next attempt at {delivery['nextAttemptAt']}" if delivery["nextAttemptAt"] else ""
+        run.out.say()
+        run.out.say((f"{kind} of {delivery['createdAt']}: ", "bold"), tables.outcome(delivery), due)
+        run.out.table(delivery["attempts"], tables.ANSWERED_ATTEMPTS, "No attempts.")
+
+
+def explain(run: Run, event_id: EventId, team: Team = None) -> None:
+    """Say what became of an event at each endpoint, or why it was not sent there."""
+    event = run.client.deliveries.explain(event_id, team)
+    run.out.record(event, leave_out=["endpoints"])
+    run.out.say()
+    run.out.table(event["endpoints"], tables.FATES, "The team has no endpoint that you may see.")
+
+
+def _newest(run: Run, rows: Iterator["Row"], limit: int, columns: "Columns", empty: str) -> None:
+    run.out.listing(islice(rows, limit or None), columns, empty)
+    if next(rows, None):
+        run.out.note(f"These are the newest {limit}. For all, pass --limit 0.")
+
+
+app = group("An endpoint's history.", list_, attempts, show)

@@ -1,0 +1,135 @@
+"""`tenterhook endpoints`."""
+
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+from tenterhook_cli import options, tables
+from tenterhook_cli.command import group
+from tenterhook_cli.commands import endpoint_settings as setting
+from tenterhook_cli.failures import BadInput
+from tenterhook_cli.options import EndpointId, Format, names
+from tenterhook_cli.run import Run
+
+if TYPE_CHECKING:
+    from tenterhook_client.endpoints import Settings
+
+_SHOWN_ONCE = "The secret is shown only this once."
+
+
+def list_(run: Run, team: options.Team = None) -> None:
+    """List the endpoints that your key sees."""
+    run.out.listing(run.client.endpoints.list(team), tables.ENDPOINTS, "No endpoints.")
+
+
+def create(
+    run: Run,
+    url: Annotated[str, typer.Argument(help="Where deliveries go.")],
+    team: Annotated[str, typer.Option(help="The team's id.")],
+    events: options.Events,
+    format: options.FormatChoice = Format.STANDARD,
+    id: Annotated[str | None, typer.Option(metavar="UUID", help="Your own id for it.")] = None,
+    sandbox: options.Sandbox = False,
+    secret: options.Secret = None,
+    name: setting.Name = None,
+    owner: setting.Owner = None,
+    filter: setting.Filter = None,
+    headers: setting.Headers = None,
+    rate_limit: setting.RateLimit = None,
+    retry_schedule: setting.RetrySchedule = None,
+    timeout: setting.Timeout = None,
+    envelope: setting.Envelope = None,
+    header_prefix: setting.HeaderPrefix = None,
+) -> None:
+    """Register an endpoint, and show its secret."""
+    chosen = setting.settings(
+        headers, retry_schedule, name=name, owner_id=owner, filter=filter, rate_limit=rate_limit,
+        timeout_seconds=timeout, envelope=envelope, header_prefix=header_prefix,
+    )  # fmt: skip
+    made = run.client.endpoints.create(
+        url, team, names(events), id=id, format=format.value, sandbox=sandbox,
+        secret=options.secret_of(secret), **cast("Settings", chosen),
+    )  # fmt: skip
+    run.out.record(made)
+    if "secret" in made:
+        run.out.hint(_SHOWN_ONCE)
+
+
+def show(run: Run, id: EndpointId) -> None:
+    """Show an endpoint."""
+    run.out.record(run.client.endpoints.get(id))
+
+
+def update(
+    run: Run,
+    id: EndpointId,
+    url: Annotated[str | None, typer.Option(help="Where deliveries go.")] = None,
+    events: options.Events = None,
+    name: setting.Name = None,
+    owner: setting.Owner = None,
+    filter: setting.Filter = None,
+    headers: setting.Headers = None,
+    rate_limit: setting.RateLimit = None,
+    retry_schedule: setting.RetrySchedule = None,
+    timeout: setting.Timeout = None,
+    envelope: setting.Envelope = None,
+    header_prefix: setting.HeaderPrefix = None,
+    clear: setting.Clear = None,
+) -> None:
+    """Change an endpoint. Events and headers replace the old ones."""
+    changes = setting.settings(
+        headers, retry_schedule, clear, url=url, events=events and names(events), name=name,
+        owner_id=owner, filter=filter, rate_limit=rate_limit, timeout_seconds=timeout,
+        envelope=envelope, header_prefix=header_prefix,
+    )  # fmt: skip
+    if not changes:
+        raise BadInput("no option says what to change.")
+    run.out.record(run.client.endpoints.update(id, **changes))
+
+
+def pause(run: Run, id: EndpointId) -> None:
+    """Stop deliveries to an endpoint. Those that fall due meanwhile are cancelled."""
+    run.out.result(run.client.endpoints.update(id, disabled=True), f"Paused {id}.")
+
+
+def resume(run: Run, id: EndpointId) -> None:
+    """Turn a paused or disabled endpoint back on."""
+    run.out.result(run.client.endpoints.update(id, disabled=False), f"Resumed {id}.")
+    run.out.hint(f"To catch up: tenterhook recover {id} --since TIME")
+
+
+def delete(run: Run, id: EndpointId) -> None:
+    """Delete an endpoint. Its pending deliveries are cancelled."""
+    run.client.endpoints.delete(id)
+    run.out.result({"id": id, "deleted": True}, f"Deleted {id}.")
+
+
+def rotate_secret(run: Run, id: EndpointId, secret: options.Secret = None) -> None:
+    """Replace an endpoint's secret, and show the new one."""
+    new = run.client.endpoints.rotate_secret(id, options.secret_of(secret))
+    run.out.result({"secret": new}, new)
+    run.out.hint(_SHOWN_ONCE)
+
+
+def test(run: Run, id: EndpointId) -> None:
+    """Send an endpoint a signed test event."""
+    queued = run.client.endpoints.send_test(id)
+    run.out.result(queued, f"Queued the test event {queued['eventId']}.")
+    run.out.hint(f"For its result: tenterhook deliveries show {id} {queued['eventId']}")
+
+
+def stats(
+    run: Run, id: EndpointId, hours: Annotated[int, typer.Option(help="How far back.")] = 24
+) -> None:
+    """Count an endpoint's deliveries by the hour, with its latency."""
+    found = run.client.endpoints.stats(id, hours)
+    run.out.result(found)
+    run.out.table([*found["buckets"], {**found, "start": "Total"}], tables.STATS, "")
+    if not found["complete"]:
+        run.out.hint("The count is not finished. Run this again to count further.")
+
+
+app = group(
+    "Where each team's events go.",
+    *(list_, create, show, update, pause, resume, delete, rotate_secret, test, stats),
+)

@@ -1,0 +1,125 @@
+"""`tenterhook principals`, and what acts as one: `whoami` and `portal`."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from tenterhook_cli import tables
+from tenterhook_cli.command import group
+from tenterhook_cli.options import PrincipalId, names
+from tenterhook_cli.run import Run
+
+
+class Role(StrEnum):
+    INTEGRATION = "integration"
+    ADMIN = "admin"
+    PUBLISHER = "publisher"
+    PROVISIONER = "provisioner"
+
+
+Teams = Annotated[
+    list[str] | None, typer.Option("--team", help="A team, or '*'. Repeat it, or use commas.")
+]
+Scopes = Annotated[
+    list[str] | None, typer.Option("--scope", help="A scope. Repeat it, or use commas.")
+]
+_SHOWN_ONCE = "The key is shown only this once."
+
+
+def list_(run: Run) -> None:
+    """List the principals that your key manages."""
+    run.out.listing(run.client.principals.list(), tables.PRINCIPALS, "No principals.")
+
+
+def create(
+    run: Run,
+    name: Annotated[str, typer.Argument(help="A name for people to read.")],
+    role: Annotated[Role, typer.Option(case_sensitive=False, help="What it may do.")],
+    teams: Teams,
+    scopes: Scopes = None,
+    id: Annotated[str | None, typer.Option(help="Your own id for it.")] = None,
+) -> None:
+    """Create a principal, and show its first key."""
+    made = run.client.principals.create(name, role.value, names(teams), names(scopes), id=id)
+    run.out.record(made, leave_out=["keyIds"])
+    run.out.hint(_SHOWN_ONCE)
+
+
+def show(run: Run, id: PrincipalId) -> None:
+    """Show a principal."""
+    run.out.record(run.client.principals.get(id))
+
+
+def update(
+    run: Run,
+    id: PrincipalId,
+    name: Annotated[str | None, typer.Option(help="A new name.")] = None,
+    teams: Teams = None,
+    scopes: Scopes = None,
+) -> None:
+    """Change a principal. A list replaces the old one, and --scope '' empties it."""
+    changed = run.client.principals.update(
+        id, name=name, team_ids=teams and names(teams), scopes=scopes and names(scopes)
+    )
+    run.out.record(changed)
+
+
+def delete(
+    run: Run,
+    id: PrincipalId,
+    force: Annotated[bool, typer.Option("--force", help="Even if it owns endpoints.")] = False,
+) -> None:
+    """Delete a principal and its keys."""
+    run.client.principals.delete(id, force=force)
+    run.out.result({"id": id, "deleted": True}, f"Deleted {id}.")
+
+
+def add_key(run: Run, id: PrincipalId) -> None:
+    """Give a principal another key. Its other keys keep working."""
+    run.out.record(run.client.principals.add_key(id))
+    run.out.hint(_SHOWN_ONCE)
+
+
+def revoke_key(
+    run: Run, id: PrincipalId, key_id: Annotated[str, typer.Argument(help="The key's id.")]
+) -> None:
+    """Revoke a key, with immediate effect."""
+    run.client.principals.revoke_key(id, key_id)
+    run.out.result({"keyId": key_id, "revoked": True}, f"Revoked {key_id}.")
+
+
+def whoami(run: Run) -> None:
+    """Show which stack and whose key the commands would use."""
+    run.out.record({"url": run.url, **run.client.me()})
+
+
+def portal(
+    run: Run,
+    id: PrincipalId,
+    browser: Annotated[
+        bool | None,
+        typer.Option("--open/--no-open", show_default="in a terminal", help="Open a browser."),
+    ] = None,
+) -> None:
+    """Open the customer portal as an integration or an admin, with a one-hour link."""
+    import webbrowser
+
+    link = run.client.principals.portal_link(id)
+    run.out.result(link, link["url"])
+    run.out.hint(f"Whoever has the link acts as {id} until {link['expiresAt']}.")
+    if browser or (browser is None and sys.stdout.isatty() and not run.out.as_json):
+        webbrowser.open(link["url"])
+
+
+app = group(
+    "Who may call the API, and their keys.",
+    list_,
+    create,
+    show,
+    update,
+    delete,
+    add_key,
+    revoke_key,
+)

@@ -1,0 +1,36 @@
+"""Restoring the table to a new one that is fit for the stack to move to."""
+
+from datetime import datetime
+from functools import partial
+
+from tenterhook_cli.stack import Refusal, Stack
+from tenterhook_cli.waiting import polls
+
+#: As in the template.
+_EXPIRY = {"AttributeName": "x", "Enabled": True}
+_RECOVERY = {"PointInTimeRecoveryEnabled": True}
+
+
+def start(stack: Stack, name: str, moment: datetime | None) -> None:
+    when = {"RestoreDateTime": moment} if moment else {"UseLatestRestorableTime": True}
+    tables = {"SourceTableName": stack.output("TableName"), "TargetTableName": name}
+    stack.call("dynamodb", "restore_table_to_point_in_time", **tables, **when)
+
+
+def finish(stack: Stack, name: str) -> None:
+    """A restored table has neither expiry nor point-in-time recovery switched on."""
+    call = partial(stack.call, "dynamodb", TableName=name)
+    for _ in polls():
+        if call("describe_table")["Table"]["TableStatus"] == "ACTIVE":
+            break
+    if call("describe_time_to_live")["TimeToLiveDescription"]["TimeToLiveStatus"] == "DISABLED":
+        call("update_time_to_live", TimeToLiveSpecification=_EXPIRY)
+    for _ in polls():
+        try:
+            call("update_continuous_backups", PointInTimeRecoverySpecification=_RECOVERY)
+        except Refusal as error:
+            # A new table says this until its backups have started.
+            if error.code != "ContinuousBackupsUnavailableException":
+                raise
+        else:
+            return

@@ -1,0 +1,94 @@
+"""Publishing many events: all are read first, and then sent in order, a batch at a time."""
+
+import pickle
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tenterhook_cli.failures import Failure, as_failure
+from tenterhook_cli.output import Output, Row
+from tenterhook_cli.publishing.drafts import Draft
+from tenterhook_client import ApiError, Client, Conflict, TenterhookError
+from tenterhook_client.events import batches
+
+_PLACE = re.compile(r"events\[(\d+)]\.?:? ?")
+
+
+@dataclass
+class Tally:
+    read: int = 0
+    made_ids: int = 0
+    published: int = 0
+    deliveries: int = 0
+    untargeted: int = 0
+    conflicts: int = 0
+
+
+def publish_all(
+    client: Client, events: Iterable[Draft], out: Output, receipt: Callable[[Row], object]
+) -> Tally:
+    """A reused id refuses only its own event. Any other failure stops at its batch."""
+    tally = Tally()
+    with (
+        _spooled(events, tally, out) as waiting,
+        out.progress("Publishing", tally.read) as show,
+    ):
+        try:
+            for batch in waiting:
+                for event, result in zip(batch, _send(client, batch), strict=True):
+                    _count(tally, event, result, out)
+                    receipt({"line": event.line, **result})
+                show("Publishing", tally.published + tally.conflicts)
+        except (Failure, KeyboardInterrupt) as error:
+            failure = as_failure(error)
+            assert failure
+            raise Failure(
+                f"{failure} {tally.published:,} of {tally.read:,} events are known to be "
+                "published. It is safe to run this again with the lines before left as they are.",
+                failure.exit_code,
+            ) from None
+    return tally
+
+
+@contextmanager
+def _spooled(events: Iterable[Draft], tally: Tally, out: Output) -> Iterator[Iterator[list[Draft]]]:
+    """The batches wait in a file that has no name, as a pipe cannot be read twice."""
+    with tempfile.TemporaryFile() as spool:
+        count = 0
+        with out.progress("Reading") as show:
+            for batch in batches(events):
+                pickle.dump(batch, spool)
+                count += 1
+                tally.read += len(batch)
+                tally.made_ids += sum(event.id_was_made for event in batch)
+                show(f"Read {tally.read:,} events", 0)
+        spool.seek(0)
+        yield (pickle.load(spool) for _ in range(count))
+
+
+def _send(client: Client, batch: list[Draft]) -> list[Row]:
+    try:
+        return list(client.publish_batch(batch))
+    except TenterhookError as error:
+        if isinstance(error, Conflict) and "items" in error.problem:
+            return list(error.problem["items"])
+        failure = as_failure(error)
+        assert failure
+        where, cause = f"lines {batch[0].line} to {batch[-1].line}", f"{failure}."
+        if isinstance(error, ApiError) and (place := _PLACE.match(error.detail)):
+            where, cause = f"line {batch[int(place[1])].line}", error.detail[place.end() :]
+        elif batch[0].line == batch[-1].line:
+            where = f"line {batch[0].line}"
+        raise Failure(f"{where}: {cause}", failure.exit_code) from None
+
+
+def _count(tally: Tally, event: Draft, result: Row, out: Output) -> None:
+    if "deliveries" in result:
+        tally.published += 1
+        tally.deliveries += result["deliveries"]
+        tally.untargeted += not result["deliveries"]
+    else:
+        tally.conflicts += 1
+        out.note(f"line {event.line}: {result['detail']}", "yellow")
