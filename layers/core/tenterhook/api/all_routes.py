@@ -8,6 +8,7 @@ from tenterhook.api.routes import (
     event_types,
     explanations,
     history,
+    portal,
     principals,
     publishing,
     replays,
@@ -34,6 +35,7 @@ router.include(
     subscriptions.router,
     subscription_events.router,
     service.router,
+    portal.router,
 )
 
 

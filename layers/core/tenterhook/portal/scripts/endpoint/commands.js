@@ -1,0 +1,52 @@
+// What can be done to an endpoint with one button.
+import { go, refresh } from "../address.js";
+import { call } from "../api.js";
+import { button, toast } from "../ui/buttons.js";
+import { confirmation } from "../ui/dialogs.js";
+import { h } from "../ui/dom.js";
+import { titleOf, whileOff } from "./state.js";
+
+async function setDisabled(endpoint, disabled, word) {
+  await call("PATCH", ["webhooks", endpoint.id], { body: { disabled } });
+  toast(word);
+  refresh();
+}
+
+export function testButton({ id }) {
+  async function send() {
+    const { eventId } = await call("POST", ["webhooks", id, "test"]);
+    go(["endpoints", id, "events", eventId]);
+  }
+  return button("Send test event", send, { kind: "primary" });
+}
+
+export function turnOnButton(endpoint) {
+  const word = "The endpoint is on. Use Recover to send what it failed to get.";
+  return button("Turn on", () => setDisabled(endpoint, false, word), { kind: "primary" });
+}
+
+export function pauseButton(endpoint) {
+  const question = {
+    title: "Pause this endpoint?",
+    content: h("p", `Deliveries that fall due are cancelled. ${whileOff(endpoint)}`),
+    label: "Pause",
+  };
+  const pause = () => setDisabled(endpoint, true, "The endpoint is paused.");
+  return button("Pause", () => confirmation(question, pause));
+}
+
+export function deleteButton(endpoint) {
+  const name = h("bdi", h("strong", titleOf(endpoint)));
+  const question = {
+    title: "Delete this endpoint?",
+    content: h("p", name, " gets no more events, and its history goes. This cannot be undone."),
+    label: "Delete",
+    kind: "danger",
+  };
+  async function remove() {
+    await call("DELETE", ["webhooks", endpoint.id]);
+    toast("The endpoint is deleted.");
+    go(["endpoints"]);
+  }
+  return button("Delete endpoint", () => confirmation(question, remove), { kind: "risky" });
+}

@@ -1,0 +1,56 @@
+// The signing secret: shown once, and replaced.
+import { API_ROOT, call } from "../api.js";
+import { FORMATS, mayWrite } from "../session.js";
+import { button, copyable } from "../ui/buttons.js";
+import { confirmation, dialog } from "../ui/dialogs.js";
+import { h } from "../ui/dom.js";
+import { field, input } from "../ui/fields.js";
+import { actions, card, note, padded } from "../ui/parts.js";
+import { UNITS, count } from "../words.js";
+
+/** Resolves when the reader has put it away. It stays even if the link expires meanwhile. */
+export function showSecret(secret) {
+  const advice = "Your server checks each request's signature with it. It is not shown again.";
+  const content = (close) =>
+    h(
+      "div.stack",
+      h("p", advice),
+      copyable(secret),
+      actions(button("I have saved it", close, { kind: "primary" })),
+    );
+  const element = dialog("Copy your signing secret", content, { lasting: true });
+  return new Promise((resolve) => element.addEventListener("close", resolve));
+}
+
+export function ownSecretField() {
+  const hint = "Optional. Paste the one that your server already uses, or leave it empty.";
+  return field("Your own secret", input("secret", ""), hint);
+}
+
+function regenerate(endpoint) {
+  const hours = FORMATS[endpoint.format].secretOverlapSeconds / UNITS.h;
+  const effect = hours
+    ? `The old secret also signs for ${count(hours, "more hour")}, so you have time to switch.`
+    : "The old secret stops at once, also for retries that are waiting.";
+  const question = {
+    title: "Regenerate the secret?",
+    content: [h("p", effect), ownSecretField()],
+    label: "Regenerate",
+  };
+  async function replace(controls) {
+    const body = { secret: controls.secret.value.trim() || null };
+    const { secret } = await call("POST", ["webhooks", endpoint.id, "secret"], { body });
+    return () => showSecret(secret);
+  }
+  confirmation(question, replace);
+}
+
+export function signingCard(endpoint) {
+  if (!FORMATS[endpoint.format].hasSecret) {
+    const text = "This format has no secret. Verify each request with these public keys.";
+    return card("Signing keys", null, padded(note(text), copyable(`${API_ROOT}/webhooks/jwks.json`)));
+  }
+  const text = "A secret is shown once, when it is made. If it is lost or has leaked, regenerate it.";
+  const control = mayWrite() && button("Regenerate", () => regenerate(endpoint));
+  return card("Signing secret", control, padded(note(text)));
+}

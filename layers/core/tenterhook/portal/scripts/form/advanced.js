@@ -1,0 +1,81 @@
+// The settings that most endpoints leave alone. Which of them apply depends on the format.
+import { ownSecretField } from "../endpoint/secret.js";
+import { FORMATS, session } from "../session.js";
+import { h } from "../ui/dom.js";
+import { checkbox, field, input, select } from "../ui/fields.js";
+import { padded } from "../ui/parts.js";
+import { ladder } from "../words.js";
+import { filterPart } from "./filter.js";
+import { headersPart } from "./headers.js";
+import { waits, wholeNumber } from "./numbers.js";
+
+const MOST_RATE = 500;
+const LONGEST_TIMEOUT = 30;
+
+/** What is settled when the endpoint is made. */
+function creationFields(old, onchange) {
+  const offered = Object.entries(FORMATS).filter(([, one]) => one.offered);
+  const format = select("format", offered.map(([name, one]) => [name, one.title]), old.format);
+  format.addEventListener("change", () => onchange(FORMATS[format.value]));
+  return [
+    offered.length > 1 && field("Format", format, "The body and signature. It cannot be changed later."),
+    checkbox({ name: "sandbox" }, "Sandbox", "Gets sandbox events in place of live ones, for good."),
+  ];
+}
+
+function reshapingFields({ envelope, headerPrefix }) {
+  const prefix = input("headerPrefix", headerPrefix, { placeholder: "webhook-" });
+  const bare = { name: "bare", checked: !envelope };
+  return h(
+    "div.stack",
+    field("Header prefix", prefix, "For a server that expects other names, such as svix-id."),
+    checkbox(bare, "Send the data alone", "Leaves out the envelope with the type and time."),
+  );
+}
+
+export function advancedPart(old, types) {
+  const [filter, headers] = [filterPart(old, types), headersPart(old.headerNames)];
+  const rate = input("rateLimit", old.rateLimit, { inputmode: "numeric", placeholder: "None" });
+  const timeout = input("timeoutSeconds", old.timeoutSeconds, { inputmode: "numeric" });
+  const schedule = input("retrySchedule", old.retrySchedule && ladder(old.retrySchedule));
+  const [reshaping, secret] = [reshapingFields(old), ownSecretField()];
+  const owner = session.caller.role !== "integration" && input("ownerId", old.ownerId);
+
+  function fit(format) {
+    timeout.placeholder = format.timeoutSeconds;
+    schedule.placeholder = ladder(format.ladder);
+    reshaping.hidden = !format.reshapes;
+    secret.hidden = !format.hasSecret || Boolean(old.id);
+  }
+  const read = (controls) => ({
+    format: controls.format?.value ?? old.format,
+    sandbox: controls.sandbox?.checked ?? old.sandbox,
+    filter: filter.read(),
+    headers: headers.read(),
+    rateLimit: wholeNumber(rate, MOST_RATE),
+    timeoutSeconds: wholeNumber(timeout, LONGEST_TIMEOUT),
+    retrySchedule: waits(schedule),
+    headerPrefix: (!reshaping.hidden && controls.headerPrefix.value.trim()) || null,
+    envelope: reshaping.hidden || !controls.bare.checked,
+    secret: (!secret.hidden && controls.secret.value.trim()) || undefined,
+    ownerId: (owner && owner.value.trim()) || old.ownerId,
+  });
+
+  const fields = padded(
+    !old.id && creationFields(old, fit),
+    filter.element,
+    headers.element,
+    h(
+      "div.pair",
+      field("Rate limit", rate, `Deliveries a second, up to ${MOST_RATE}. The rest wait their turn.`),
+      field("Timeout", timeout, `Seconds to wait for an answer, up to ${LONGEST_TIMEOUT}.`),
+    ),
+    field("Waits between retries", schedule, "Up to 19, with commas between, or “none”."),
+    reshaping,
+    secret,
+    owner && field("Owner", owner, "The ID of the integration or admin whose rights apply to it."),
+  );
+  fit(FORMATS[old.format]);
+  const summary = h("summary", "Advanced", h("span.note", "Filter, headers, rate limit, retries"));
+  return { element: h("details.card", summary, fields), read };
+}

@@ -1,0 +1,62 @@
+// Choosing event types from the catalog, one by one or by wildcard.
+import { mayReceive } from "../session.js";
+import { h } from "../ui/dom.js";
+import { checkbox, fieldGroup, refusal } from "../ui/fields.js";
+import { typeSearch } from "./type-search.js";
+
+const covers = (pattern, name) =>
+  pattern !== name && pattern.endsWith("*") && name.startsWith(pattern.slice(0, -1));
+
+/** The catalog's names and what is chosen already, grouped under the wildcard that covers them. */
+function families(names) {
+  const groups = new Map();
+  for (const name of [...new Set(names)].sort()) {
+    const wildcard = name.includes(".") ? `${name.split(".")[0]}.*` : null;
+    if (!groups.has(wildcard)) groups.set(wildcard, []);
+    if (name !== wildcard && name !== "*") groups.get(wildcard).push(name);
+  }
+  return [...groups].sort(([one], [other]) => !one - !other);
+}
+
+export function eventsPart(types, initial) {
+  const chosen = new Set(initial);
+  const offered = types.filter((type) => mayReceive(type) || chosen.has(type.name));
+  const descriptions = new Map(offered.map((type) => [type.name, type.description]));
+  const isCovered = (name) => [...chosen].some((pattern) => covers(pattern, name));
+
+  function choice(value) {
+    const element = checkbox({ value }, h("code", value), descriptions.get(value));
+    element.dataset.words = `${value} ${descriptions.get(value) ?? ""}`;
+    return element;
+  }
+  function family([wildcard, names]) {
+    const hint = "All of these, and any added later.";
+    const all = wildcard && checkbox({ value: wildcard }, h("code", wildcard), hint);
+    return h("div.family", all, h(wildcard ? "div.members" : "div.others", names.map(choice)));
+  }
+  const everything = checkbox({ value: "*" }, "All events", "Including types added later.");
+  const list = h(
+    "div.choices",
+    { onchange, tabindex: 0, role: "group", "aria-label": "Event types" },
+    everything,
+    families([...descriptions.keys(), ...initial]).map(family),
+  );
+
+  function draw() {
+    for (const box of list.querySelectorAll("input")) {
+      box.disabled = isCovered(box.value);
+      box.checked = box.disabled || chosen.has(box.value);
+    }
+  }
+  function onchange({ target }) {
+    if (target.checked) chosen.add(target.value);
+    else chosen.delete(target.value);
+    draw();
+  }
+  function read() {
+    if (!chosen.size) throw refusal("events", "choose at least one event type.");
+    return [...chosen].filter((name) => initial.includes(name) || !isCovered(name));
+  }
+  draw();
+  return { element: fieldGroup("events", "Events", typeSearch(list), list), read };
+}

@@ -1,0 +1,73 @@
+// Content that comes from the API: while it loads, when it fails, and page by page.
+import { button } from "./buttons.js";
+import { focus, h, swap } from "./dom.js";
+import { empty, note, rows, table } from "./parts.js";
+
+const LONGEST_PAUSE_MS = 60_000;
+/** A filter reads a bounded amount, so a page can be empty and still have a cursor. */
+const EMPTY_PAGES_FOLLOWED = 5;
+
+export function skeleton() {
+  return h("div.skeleton", h("span.unseen", "Loading"), h("i"), h("i"), h("i"));
+}
+
+export function failure(error, retry, level) {
+  const title = { 403: "You do not have access to this", 404: "Not found" }[error.status];
+  const again = !title && button("Try again", retry);
+  const message = empty(title ?? "This could not be loaded", error.message, again, level);
+  return h("div", { role: "alert" }, message);
+}
+
+/** An element that shows what `load` returns. Of overlapping `reload`s, the last one wins. */
+export function region(load) {
+  const element = h("div.region", skeleton());
+  let latest = 0;
+  async function reload() {
+    const mine = ++latest;
+    element.ariaBusy = "true";
+    const content = await load().catch((error) => failure(error, reload));
+    if (mine !== latest) return;
+    swap(element, content);
+    element.ariaBusy = null;
+  }
+  reload();
+  return Object.assign(element, { reload });
+}
+
+/** Calls `step`, ever less often, until it returns true or the element leaves the page. */
+export async function poll(element, step, longestPause = LONGEST_PAUSE_MS) {
+  for (let pause = 500; ; pause = Math.min(pause * 1.5, longestPause)) {
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (!element.isConnected) return;
+    // What is shown stays through a fault that may pass.
+    const isLasting = (error) => [401, 403, 404].includes(error.status);
+    if (!document.hidden && (await step().catch(isLasting))) return;
+  }
+}
+
+/** A table of `fetchPage(cursor)`, with a button for more. `none` stands in for an empty one. */
+export async function pagedTable(label, columns, fetchPage, none) {
+  let cursor = null;
+  async function next() {
+    for (let tries = 1; ; tries++) {
+      const page = await fetchPage(cursor);
+      cursor = page.nextCursor;
+      if (page.items.length || !cursor || tries === EMPTY_PAGES_FOLLOWED) return page.items;
+    }
+  }
+  const first = await next();
+  if (!first.length && !cursor) return none;
+
+  const element = table(label, columns, first);
+  const status = h("div", { role: "status" }, !first.length && note("No matches so far."));
+  const more = button("Load more", async () => {
+    const added = rows(columns, await next());
+    element.tBodies[0].append(...added);
+    const nothing = cursor ? "No more matches so far." : "There are no more.";
+    swap(status, !added.length && note(nothing));
+    if (added.length) focus(added[0].querySelector("a"));
+    else if (!cursor) focus(status);
+    if (!cursor) more.remove();
+  });
+  return [element, cursor && h("div.more", status, more)];
+}

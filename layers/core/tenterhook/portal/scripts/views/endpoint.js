@@ -1,0 +1,42 @@
+// One endpoint, in three tabs.
+import { href } from "../address.js";
+import { get } from "../api.js";
+import { pauseButton, testButton, turnOnButton } from "../endpoint/commands.js";
+import { healthCard } from "../endpoint/health.js";
+import { attemptsCard, deliveriesCard } from "../endpoint/history.js";
+import { settingsCards } from "../endpoint/settings.js";
+import { LIST_STEP, badgesOf, stateBanner, titleOf } from "../endpoint/state.js";
+import { mayWrite } from "../session.js";
+import { linkButton } from "../ui/buttons.js";
+import { h } from "../ui/dom.js";
+import { heading } from "../ui/parts.js";
+
+const TABS = {
+  "": ["Overview", (endpoint, query) => [healthCard(endpoint), deliveriesCard(endpoint, query)]],
+  attempts: ["Attempts", attemptsCard],
+  settings: ["Settings", settingsCards],
+};
+
+export async function endpointView(query, id, tab = "") {
+  const endpoint = await get(["webhooks", id]);
+  const links = Object.entries(TABS).map(([name, [label]]) => {
+    const address = href(["endpoints", id, name].filter(Boolean));
+    return h("a", { href: address, "aria-current": name === tab && "page" }, label);
+  });
+  const [, content] = TABS[tab];
+  return [
+    heading({
+      trail: [LIST_STEP],
+      title: titleOf(endpoint),
+      badges: badgesOf(endpoint),
+      lead: h("code", endpoint.url),
+      buttons: mayWrite() && [
+        linkButton("Edit", href(["endpoints", id, "edit"])),
+        !endpoint.disabled && [pauseButton(endpoint), testButton(endpoint)],
+      ],
+    }),
+    stateBanner(endpoint, mayWrite() && turnOnButton(endpoint)),
+    h("nav.tabs", { "aria-label": "Endpoint" }, links),
+    content(endpoint, query),
+  ];
+}

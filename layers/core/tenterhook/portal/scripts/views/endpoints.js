@@ -1,0 +1,54 @@
+// The list of endpoints.
+import { go, href } from "../address.js";
+import { get } from "../api.js";
+import { badgesOf, titleOf } from "../endpoint/state.js";
+import { teamField } from "../form/team.js";
+import { mayWrite, onlyTeam } from "../session.js";
+import { linkButton } from "../ui/buttons.js";
+import { h } from "../ui/dom.js";
+import { form, submitButton } from "../ui/fields.js";
+import { pagedTable, region } from "../ui/loading.js";
+import { empty, heading, note, tag } from "../ui/parts.js";
+
+const PAGE = 50;
+const TYPES_SHOWN = 2;
+
+function subscriptions({ events }) {
+  const shown = events.slice(0, TYPES_SHOWN).map((name) => tag(name === "*" ? "All events" : name));
+  const others = events.length - shown.length;
+  return h("div.tags", shown, others > 0 && h("span.note", `+${others} more`));
+}
+
+function teamFilter(teamId) {
+  const submit = (controls) => go(["endpoints"], { teamId: controls.teamId.value.trim() });
+  return form("search", submit, teamField(teamId, "All teams"), submitButton("Show", "plain"));
+}
+
+export function endpointsView({ teamId }) {
+  const columns = {
+    Endpoint: (one) => [
+      h("a.strong", { href: href(["endpoints", one.id]) }, titleOf(one)),
+      note(h("code", one.url)),
+    ],
+    Status: (one) => h("div.tags", badgesOf(one)),
+    ...(!onlyTeam() && { Team: (one) => one.teamId }),
+    Events: subscriptions,
+  };
+  const add = (label, kind) =>
+    mayWrite() && linkButton(label, href(["endpoints", "new"], { teamId }), kind);
+  const none = empty(
+    "No endpoints yet",
+    "An endpoint is a URL on your server. We send it a signed request when something happens.",
+    add("Add your first endpoint"),
+  );
+  const page = (cursor) => get(["webhooks"], { teamId, cursor, limit: PAGE });
+  return [
+    heading({
+      title: "Endpoints",
+      lead: "Where your events are sent.",
+      buttons: add("Add endpoint", "primary"),
+    }),
+    !onlyTeam() && teamFilter(teamId),
+    h("div.card", region(() => pagedTable("Endpoints", columns, page, none))),
+  ];
+}

@@ -1,0 +1,101 @@
+// The API's codes and numbers, in plain words.
+
+const REASONS = {
+  retrying: "Will be tried again",
+  circuit_open: "Held back until the endpoint answers again",
+  rate_limited: "Waiting its turn under the rate limit",
+  attempts_exhausted: "Every attempt failed",
+  blocked: "The URL leads to an address that is not allowed",
+  gone: "The endpoint answered 410 Gone",
+  rate_limit_expired: "It waited three days under the rate limit",
+  event_expired: "The event was too old to send",
+  abandoned: "A fault on our side kept it from being sent",
+  endpoint_deleted: "The endpoint was deleted",
+  endpoint_disabled: "The endpoint was off when it fell due",
+  unsubscribed: "The endpoint no longer subscribes to this type",
+  access_revoked: "The endpoint's owner lost access",
+  restricted: "The endpoint's owner may not see this resource",
+  filtered: "It did not match the endpoint's filter",
+  disabled: "The endpoint was off when it was published",
+  sandbox: "Sandbox events go only to sandbox endpoints, and live events to live ones",
+  not_subscribed: "The endpoint did not subscribe to this type",
+  created_later: "The endpoint was added after it was published",
+  participant_only: "It is only for the document's participants",
+};
+
+const ERRORS = {
+  timeout: "Timed out",
+  dns: "Host name not found",
+  tls: "Secure connection failed",
+  connection: "Could not connect",
+  blocked: "Address not allowed",
+  too_many_redirects: "Too many redirects",
+  http_status: "Answered with an error",
+};
+
+const STATUS_NAMES = {
+  200: "OK",
+  201: "Created",
+  202: "Accepted",
+  204: "No Content",
+  301: "Moved Permanently",
+  302: "Found",
+  307: "Temporary Redirect",
+  308: "Permanent Redirect",
+  400: "Bad Request",
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "Not Found",
+  405: "Method Not Allowed",
+  410: "Gone",
+  413: "Content Too Large",
+  422: "Unprocessable Content",
+  429: "Too Many Requests",
+  500: "Internal Server Error",
+  502: "Bad Gateway",
+  503: "Service Unavailable",
+  504: "Gateway Timeout",
+};
+
+export const STATUSES = {
+  succeeded: "Succeeded",
+  pending: "Pending",
+  failed: "Failed",
+  cancelled: "Cancelled",
+};
+
+/** Seconds in each unit, largest first. */
+export const UNITS = { d: 86_400, h: 3600, min: 60, s: 1 };
+
+export const reason = (code) => REASONS[code] ?? code;
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const sentence = (text) => text[0].toUpperCase() + text.slice(1);
+export const milliseconds = (ms) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+/** How an attempt ended, or a delivery's last one. */
+export function outcome({ responseStatus, error }) {
+  if (error && error !== "http_status") return ERRORS[error] ?? error;
+  return responseStatus && `${responseStatus} ${STATUS_NAMES[responseStatus] ?? ""}`.trim();
+}
+
+/** In the largest unit that says it exactly. */
+export function span(seconds) {
+  const [unit, size] = Object.entries(UNITS).find(([, one]) => seconds % one === 0);
+  return `${seconds / size} ${unit}`;
+}
+
+export const ladder = (waits) => waits.map(span).join(", ") || "none";
+
+/** In the reader's time zone. */
+export function moment(iso, { seconds = true } = {}) {
+  const date = new Date(iso);
+  return date.toLocaleString(undefined, {
+    year: date.getFullYear() === new Date().getFullYear() ? undefined : "numeric",
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+    second: seconds ? "2-digit" : undefined,
+  });
+}
