@@ -106,6 +106,7 @@ class World:
             "public_url": "https://api.test/live",
             "catalogs": "rakesign,macaaw",
             "jwt_issuer": "rakerone-process",
+            "portal_color": "#2563eb",
         }
         self.services = Services(Settings(**defaults | settings), self.aws.session(), self.clock)
         self.services.sender = self.receiver = ScriptedReceiver(self.clock)
