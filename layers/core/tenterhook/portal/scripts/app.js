@@ -3,7 +3,7 @@ import { place, takeLink } from "./address.js";
 import { get } from "./api.js";
 import { begin, mayWrite, session } from "./session.js";
 import { closeDialogs } from "./ui/dialogs.js";
-import { focus, swap } from "./ui/dom.js";
+import { focus, h, swap } from "./ui/dom.js";
 import { failure, skeleton } from "./ui/loading.js";
 import { empty, tag } from "./ui/parts.js";
 import { catalogView } from "./views/catalog.js";
@@ -28,6 +28,7 @@ const [main, sections, caller, brand] = ["main", "sections", "caller", "brand"].
   document.getElementById(id),
 );
 let link = {};
+let expiredToken = null;
 let turn = 0;
 
 function present(content) {
@@ -46,8 +47,8 @@ function shutOut(title, text) {
   turn++;
   session.caller = null;
   closeDialogs();
-  present(empty(title, `${text} Open the portal again from your account.`, null, "h1"));
-  focus(main.querySelector("h1"));
+  const message = empty(title, `${text} Open the portal again from your account.`, null, "h1");
+  present(h("div", { role: "alert" }, message));
 }
 
 async function load(mine) {
@@ -80,7 +81,8 @@ async function show({ moved = false } = {}) {
   present(content);
   if (moved && !(amongTabs && main.querySelector(".tabs"))) {
     scrollTo(0, 0);
-    focus(main.querySelector("h1"));
+    // A host page that renews the link must not lose the keyboard to its frame.
+    if (document.hasFocus()) focus(main.querySelector("h1"));
   }
 }
 
@@ -88,6 +90,8 @@ addEventListener("hashchange", () => show({ moved: true }));
 addEventListener("refresh", () => show());
 addEventListener("expired", () => {
   shutOut("This link has expired", "A link lasts an hour, unless its access is taken away sooner.");
+  if (expiredToken === link.token) return;
+  expiredToken = link.token;
   // It carries no data, and only the origins that the stack names can be the parent.
   if (parent !== window) parent.postMessage({ type: "tenterhook.portal.expired" }, "*");
 });

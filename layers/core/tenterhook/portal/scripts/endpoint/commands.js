@@ -1,9 +1,10 @@
 // What can be done to an endpoint with one button.
 import { go, refresh } from "../address.js";
-import { call } from "../api.js";
+import { call, get } from "../api.js";
 import { button, toast } from "../ui/buttons.js";
 import { confirmation } from "../ui/dialogs.js";
 import { h } from "../ui/dom.js";
+import { offerRecovery } from "./recover.js";
 import { titleOf, whileOff } from "./state.js";
 
 async function setDisabled(endpoint, disabled, word) {
@@ -21,8 +22,12 @@ export function testButton({ id }) {
 }
 
 export function turnOnButton(endpoint) {
-  const word = "The endpoint is on. Use Recover to send what it failed to get.";
-  return button("Turn on", () => setDisabled(endpoint, false, word), { kind: "primary" });
+  async function turnOn() {
+    const { items } = await get(["webhooks", endpoint.id, "events"], { limit: 1 });
+    await setDisabled(endpoint, false, "The endpoint is on.");
+    offerRecovery(endpoint, items[0]);
+  }
+  return button("Turn on", turnOn, { kind: "primary" });
 }
 
 export function pauseButton(endpoint) {

@@ -1,6 +1,6 @@
 // The health chart: an endpoint's deliveries over time, by how they ended.
 import { get } from "../api.js";
-import { button } from "../ui/buttons.js";
+import { switches } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
 import { region } from "../ui/loading.js";
 import { card, facts, note, padded, table } from "../ui/parts.js";
@@ -11,6 +11,9 @@ const RANGES = [
   { label: "7 days", hours: 168, hoursInBar: 6 },
 ];
 const KINDS = Object.keys(STATUSES);
+
+/** The reader's choice holds from view to view. */
+let [range] = RANGES;
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const totalOf = (tally) => sum(KINDS.map((kind) => tally[kind]));
@@ -27,7 +30,8 @@ function barsOf(buckets, size) {
 
 function figures({ succeeded, failed, pending, latencyMs: { p50, p95, p99 } }) {
   // Rounded down, so that 100% means that none failed.
-  const rate = succeeded + failed && `${Math.floor((1000 * succeeded) / (succeeded + failed)) / 10}%`;
+  const rate =
+    succeeded + failed && `${Math.floor((1000 * succeeded) / (succeeded + failed)) / 10}%`;
   const latency = (ms) => (ms === null ? "–" : milliseconds(ms));
   const values = {
     "Success rate": rate || "–",
@@ -35,7 +39,7 @@ function figures({ succeeded, failed, pending, latencyMs: { p50, p95, p99 } }) {
     Failed: number(failed),
     Pending: number(pending),
     "Median answer": latency(p50),
-    "95th / 99th": p50 === null ? "–" : `${latency(p95)} / ${latency(p99)}`,
+    "95th / 99th percentile": p50 === null ? "–" : `${latency(p95)} / ${latency(p99)}`,
   };
   return h("div.figures", facts(values));
 }
@@ -63,9 +67,15 @@ function chart(bars, label) {
   return h(
     "div.chart",
     { role: "img", "aria-label": label },
-    h("div.scale", [top, top / 2, 0].map((value) => h("span", number(value)))),
+    h(
+      "div.scale",
+      [top, top / 2, 0].map((value) => h("span", number(value))),
+    ),
     h("div.bars", bars.map(column)),
-    h("div.ticks", ticks.map((text) => h("span", text))),
+    h(
+      "div.ticks",
+      ticks.map((text) => h("span", text)),
+    ),
   );
 }
 
@@ -74,7 +84,10 @@ function key(bars) {
   const columns = { From: startOf, ...Object.fromEntries(counts) };
   return h(
     "div.chart-key",
-    h("ul", KINDS.map((kind) => h("li", h(`i.${kind}`), STATUSES[kind]))),
+    h(
+      "ul",
+      KINDS.map((kind) => h("li", h(`i.${kind}`), STATUSES[kind])),
+    ),
     h(
       "details",
       h("summary", "Show as a table"),
@@ -96,16 +109,11 @@ async function health(id, { label, hours, hoursInBar }) {
 }
 
 export function healthCard({ id }) {
-  let [range] = RANGES;
   const body = region(() => health(id, range));
-  const switches = RANGES.map((one, index) => {
-    function choose() {
-      range = one;
-      switches.forEach((each, place) => (each.ariaPressed = place === index));
-      body.reload();
-    }
-    return button(one.label, choose, { "aria-pressed": String(one === range) });
-  });
-  const group = h("div.switches", { role: "group", "aria-label": "Time range" }, switches);
-  return card("Health", group, body);
+  function choose(chosen) {
+    range = chosen;
+    body.reload();
+  }
+  const options = RANGES.map((one) => [one, one.label]);
+  return card("Health", switches("Time range", options, range, choose), body);
 }

@@ -3,11 +3,11 @@ import { href, refresh, remember } from "../address.js";
 import { get } from "../api.js";
 import { mayWrite } from "../session.js";
 import { button } from "../ui/buttons.js";
-import { h, newId } from "../ui/dom.js";
-import { field, form, input, momentInput, momentOf, select, submitButton } from "../ui/fields.js";
+import { h } from "../ui/dom.js";
 import { pagedTable, region } from "../ui/loading.js";
 import { actions, badge, card, empty, note, statusBadge, tag, time } from "../ui/parts.js";
-import { STATUSES, milliseconds, moment, outcome, reason, sentence } from "../words.js";
+import { milliseconds, moment, outcome, reason, sentence } from "../words.js";
+import { filterBar } from "./history-filters.js";
 import { recoverButton } from "./recover.js";
 
 const PAGE = 25;
@@ -27,32 +27,6 @@ export const attemptResult = (attempt) => [
 function eventCell(id, { eventId, type, replay }) {
   const link = h("a.strong", { href: href(["endpoints", id, "events", eventId]) }, type);
   return [link, replay && tag("Resent"), note(h("code", eventId))];
-}
-
-function filterForm(endpoint, filters, apply) {
-  const types = endpoint.events.filter((name) => !name.endsWith("*"));
-  const choices = h("datalist", { id: newId() }, types.map((value) => h("option", { value })));
-  const status = select("status", [["", "Any"], ...Object.entries(STATUSES)], filters.status);
-  status.addEventListener("change", () => status.form.requestSubmit());
-  const submit = (controls) =>
-    apply({
-      status: status.value,
-      type: controls.type.value.trim(),
-      resourceId: controls.resourceId.value.trim(),
-      since: momentOf(controls.since),
-      until: momentOf(controls.until),
-    });
-  return form(
-    "filters",
-    submit,
-    field("Status", status),
-    field("Event type", input("type", filters.type, { list: choices.id, placeholder: "Any" })),
-    field("Resource ID", input("resourceId", filters.resourceId, { placeholder: "Any" })),
-    field("Since", momentInput("since", filters.since)),
-    field("Until", momentInput("until", filters.until)),
-    choices,
-    submitButton("Apply", "plain"),
-  );
 }
 
 function noDeliveries(isFiltered) {
@@ -81,7 +55,7 @@ export function deliveriesCard(endpoint, { status, type, resourceId, since, unti
     pagedTable("Deliveries", columns, page, noDeliveries(Object.values(filters).some(Boolean))),
   );
   function apply(chosen) {
-    filters = chosen;
+    filters = { ...filters, ...chosen };
     remember(filters);
     list.reload();
   }
@@ -89,7 +63,7 @@ export function deliveriesCard(endpoint, { status, type, resourceId, since, unti
     button("Refresh", refresh),
     mayWrite() && !endpoint.disabled && recoverButton(endpoint),
   );
-  return card("Deliveries", controls, filterForm(endpoint, filters, apply), list);
+  return card("Deliveries", controls, filterBar(endpoint, filters, apply), list);
 }
 
 export function attemptsCard({ id }) {

@@ -10,6 +10,7 @@ import { poll } from "../ui/loading.js";
 import { actions, note } from "../ui/parts.js";
 import { UNITS, count, number } from "../words.js";
 
+const LONGEST_JITTER = 1.1;
 const STOPS = {
   endpoint_disabled: "the endpoint was switched off",
   endpoint_deleted: "the endpoint was deleted",
@@ -45,9 +46,7 @@ function follow(endpoint, recovery) {
   poll(status, look, 5000);
 }
 
-function ask(endpoint) {
-  const dayAgo = Date.now() - UNITS.d * 1000;
-  const since = Math.min(dayAgo, Date.parse(endpoint.failingSince) - UNITS.h * 1000 || dayAgo);
+function ask(endpoint, since, wording) {
   const missed = { name: "includeMissed", checked: true };
   const content = [
     h("p", "Sends again each event that failed or was cancelled, unless it has arrived since."),
@@ -59,7 +58,7 @@ function ask(endpoint) {
     FORMATS[endpoint.format].remembersMissed &&
       checkbox(missed, "Also send events published while the endpoint was off"),
   ];
-  confirmation({ title: "Recover events", content, label: "Recover" }, async (controls) => {
+  confirmation({ ...wording, content, label: "Recover" }, async (controls) => {
     const body = {
       since: momentOf(controls.since),
       until: momentOf(controls.until),
@@ -71,4 +70,20 @@ function ask(endpoint) {
   });
 }
 
-export const recoverButton = (endpoint) => button("Recover…", () => ask(endpoint));
+/** The earliest that an event can have been published and still have met trouble at `time`. */
+function reachBack({ format, retrySchedule, failingSince, createdAt }, time) {
+  const retrying = (retrySchedule ?? FORMATS[format].ladder).reduce((sum, wait) => sum + wait, 0);
+  const start = Math.min(time, Date.parse(failingSince) || time);
+  return Math.max(start - retrying * LONGEST_JITTER * 1000, Date.parse(createdAt));
+}
+
+export function recoverButton(endpoint) {
+  const since = () => reachBack(endpoint, Date.now() - UNITS.d * 1000);
+  return button("Recover…", () => ask(endpoint, since(), { title: "Recover events" }));
+}
+
+/** For an endpoint as it was while off. No delivery is made then, so its last one dates the gap. */
+export function offerRecovery(endpoint, lastDelivery) {
+  const since = reachBack(endpoint, Date.parse((lastDelivery ?? endpoint).createdAt));
+  ask(endpoint, since, { title: "It is on. Recover what it missed?", refusal: "Not now" });
+}

@@ -48,9 +48,14 @@ function regenerate(endpoint) {
 export function signingCard(endpoint) {
   if (!FORMATS[endpoint.format].hasSecret) {
     const text = "This format has no secret. Verify each request with these public keys.";
-    return card("Signing keys", null, padded(note(text), copyable(`${API_ROOT}/webhooks/jwks.json`)));
+    return card(
+      "Signing keys",
+      null,
+      padded(note(text), copyable(`${API_ROOT}/webhooks/jwks.json`)),
+    );
   }
-  const text = "A secret is shown once, when it is made. If it is lost or has leaked, regenerate it.";
+  const text =
+    "A secret is shown once, when it is made. If it is lost or has leaked, regenerate it.";
   const control = mayWrite() && button("Regenerate", () => regenerate(endpoint));
   return card("Signing secret", control, padded(note(text)));
 }

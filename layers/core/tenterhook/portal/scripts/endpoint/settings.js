@@ -16,7 +16,10 @@ export function settingsCards(endpoint) {
     Team: endpoint.teamId,
     Owner: session.caller.role !== "integration" && endpoint.ownerId,
     Format: format.title,
-    Events: h("div.tags", endpoint.events.map((name) => tag(name === "*" ? "All events" : name))),
+    Events: h(
+      "div.tags",
+      endpoint.events.map((name) => tag(name === "*" ? "All events" : name)),
+    ),
     Filter: code(endpoint.filter) || "None",
     "Custom headers": headerNames.length ? h("div.tags", headerNames.map(tag)) : "None",
     "Rate limit": rateLimit ? `${rateLimit} a second` : "None",
@@ -27,7 +30,9 @@ export function settingsCards(endpoint) {
     Added: time(endpoint.createdAt),
     "Last changed": time(endpoint.updatedAt),
   });
-  const warning = note("Deleting it cancels its pending deliveries. To stop for a while, pause it.");
+  const warning = note(
+    "Deleting it cancels its pending deliveries. To stop for a while, pause it.",
+  );
   return [
     card("Configuration", null, padded(values)),
     signingCard(endpoint),

@@ -2,7 +2,7 @@
 import { ownSecretField } from "../endpoint/secret.js";
 import { FORMATS, session } from "../session.js";
 import { h } from "../ui/dom.js";
-import { checkbox, field, input, select } from "../ui/fields.js";
+import { checkbox, field, input, refusal, select } from "../ui/fields.js";
 import { padded } from "../ui/parts.js";
 import { ladder } from "../words.js";
 import { filterPart } from "./filter.js";
@@ -15,11 +15,20 @@ const LONGEST_TIMEOUT = 30;
 /** What is settled when the endpoint is made. */
 function creationFields(old, onchange) {
   const offered = Object.entries(FORMATS).filter(([, one]) => one.offered);
-  const format = select("format", offered.map(([name, one]) => [name, one.title]), old.format);
+  const format = select(
+    "format",
+    offered.map(([name, one]) => [name, one.title]),
+    old.format,
+  );
   format.addEventListener("change", () => onchange(FORMATS[format.value]));
   return [
-    offered.length > 1 && field("Format", format, "The body and signature. It cannot be changed later."),
-    checkbox({ name: "sandbox" }, "Sandbox", "Gets sandbox events in place of live ones, for good."),
+    offered.length > 1 &&
+      field("Format", format, "The body and signature. It cannot be changed later."),
+    checkbox(
+      { name: "sandbox" },
+      "Sandbox",
+      "Gets sandbox events in place of live ones, for good.",
+    ),
   ];
 }
 
@@ -31,6 +40,14 @@ function reshapingFields({ envelope, headerPrefix }) {
     field("Header prefix", prefix, "For a server that expects other names, such as svix-id."),
     checkbox(bare, "Send the data alone", "Leaves out the envelope with the type and time."),
   );
+}
+
+function prefixOf({ name, value }) {
+  const prefix = value.trim();
+  if (prefix && !/^[a-z][a-z\d-]{0,30}-$/i.test(prefix)) {
+    throw refusal(name, "enter a word that ends in a hyphen, such as svix-.");
+  }
+  return prefix || null;
 }
 
 export function advancedPart(old, types) {
@@ -55,7 +72,7 @@ export function advancedPart(old, types) {
     rateLimit: wholeNumber(rate, MOST_RATE),
     timeoutSeconds: wholeNumber(timeout, LONGEST_TIMEOUT),
     retrySchedule: waits(schedule),
-    headerPrefix: (!reshaping.hidden && controls.headerPrefix.value.trim()) || null,
+    headerPrefix: reshaping.hidden ? null : prefixOf(controls.headerPrefix),
     envelope: reshaping.hidden || !controls.bare.checked,
     secret: (!secret.hidden && controls.secret.value.trim()) || undefined,
     ownerId: (owner && owner.value.trim()) || old.ownerId,
@@ -67,7 +84,11 @@ export function advancedPart(old, types) {
     headers.element,
     h(
       "div.pair",
-      field("Rate limit", rate, `Deliveries a second, up to ${MOST_RATE}. The rest wait their turn.`),
+      field(
+        "Rate limit",
+        rate,
+        `Deliveries a second, up to ${MOST_RATE}. The rest wait their turn.`,
+      ),
       field("Timeout", timeout, `Seconds to wait for an answer, up to ${LONGEST_TIMEOUT}.`),
     ),
     field("Waits between retries", schedule, "Up to 19, with commas between, or “none”."),

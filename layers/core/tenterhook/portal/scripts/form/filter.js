@@ -47,7 +47,8 @@ export function filterPart(endpoint, types) {
     return trial().catch((error) => showError(element, error));
   }
 
-  const hint = "A JMESPath condition on the event's type and data. Only events that match are sent.";
+  const hint =
+    "A JMESPath condition on the event's type and data. Only events that match are sent.";
   const element = h(
     "div.stack",
     { oninput: () => swap(verdict, null) },

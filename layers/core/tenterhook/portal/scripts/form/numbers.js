@@ -2,7 +2,8 @@
 import { refusal } from "../ui/fields.js";
 import { UNITS } from "../words.js";
 
-const WAIT = /^(\d+) ?(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?)?$/;
+const WAIT =
+  /^(\d+) ?(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?|(d)(?:ays?)?)?$/;
 
 /** Null if the field is empty. */
 export function wholeNumber({ name, value }, most) {
@@ -20,7 +21,8 @@ export function waits({ name, value }) {
   if (!text) return null;
   if (text === "none") return [];
   // `1,000` and `1,500 s` could each be one wait or two.
-  if (/\d,\d{3}\b/.test(text)) throw refusal(name, "put a space after each comma, and none in a number.");
+  if (/\d,\d{3}\b/.test(text))
+    throw refusal(name, "put a space after each comma, and none in a number.");
   const parts = text.split(/[,;]/).map((part) => part.trim().replace(/\s+/, " "));
   return parts.filter(Boolean).map((part) => {
     const [, amount, ...letters] = part.match(WAIT) ?? [];

@@ -32,6 +32,18 @@ export function button(label, work, { kind = "plain", ...attributes } = {}) {
   return element;
 }
 
+/** A row of buttons, one of them pressed. `options` are pairs of a value and a label. */
+export function switches(label, options, chosen, onchoose) {
+  const buttons = options.map(([value, text], index) => {
+    function choose() {
+      buttons.forEach((each, place) => (each.ariaPressed = place === index));
+      onchoose(value);
+    }
+    return button(text, choose, { "aria-pressed": String(value === chosen) });
+  });
+  return h("div.switches", { role: "group", "aria-label": label }, buttons);
+}
+
 export function linkButton(label, href, kind = "plain") {
   return h(`a.button.${kind}`, { href }, label);
 }

@@ -8,7 +8,12 @@ import { actions } from "./parts.js";
 export function dialog(title, content, { lasting = false } = {}) {
   const caption = h("h2", { id: newId() }, title);
   const attributes = { "aria-labelledby": caption.id, "data-lasting": lasting };
-  const element = h("dialog", attributes, caption, content(() => element.close()));
+  const element = h(
+    "dialog",
+    attributes,
+    caption,
+    content(() => element.close()),
+  );
   element.addEventListener("close", () => element.remove());
   document.body.append(element);
   element.showModal();
@@ -20,13 +25,18 @@ export function closeDialogs() {
 }
 
 /** Asks before `work`, and stays open to show its error. `work` may return what comes next. */
-export function confirmation({ title, content, label, kind }, work) {
+export function confirmation({ title, content, label, kind, refusal = "Cancel" }, work) {
   dialog(title, (close) => {
     const submit = async (controls) => {
       const next = await work(controls);
       close();
       next?.();
     };
-    return form("stack", submit, content, actions(button("Cancel", close), submitButton(label, kind)));
+    return form(
+      "stack",
+      submit,
+      content,
+      actions(button(refusal, close), submitButton(label, kind)),
+    );
   });
 }

@@ -44,7 +44,10 @@ export function banner(tone, title, text, button) {
 /** Those with no value are left out. */
 export function facts(values) {
   const given = Object.entries(values).filter(([, value]) => value);
-  return h("dl.facts", given.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 /** `columns` maps each heading to the function that fills its cell. */
@@ -56,5 +59,10 @@ export function table(label, columns, items) {
 
 export function rows(columns, items) {
   const cell = (item, [name, fill]) => h("td", { "data-label": name }, h("div", fill(item)));
-  return items.map((item) => h("tr", Object.entries(columns).map((one) => cell(item, one))));
+  return items.map((item) =>
+    h(
+      "tr",
+      Object.entries(columns).map((one) => cell(item, one)),
+    ),
+  );
 }

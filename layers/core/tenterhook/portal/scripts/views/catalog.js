@@ -5,22 +5,16 @@ import { jsonBlock } from "../ui/code.js";
 import { h } from "../ui/dom.js";
 import { empty, heading, note } from "../ui/parts.js";
 
-/** It is laid out when first opened, as a catalog can hold hundreds. */
-function disclosure(label, name, text) {
-  const element = h("details", h("summary", label));
-  const fill = () => element.append(jsonBlock(`${label} of ${name}`, text));
-  element.addEventListener("toggle", fill, { once: true });
-  return element;
-}
-
 function entry({ name, description, example, schema }) {
-  return h(
-    "li",
-    { "data-words": `${name} ${description ?? ""}` },
-    h("div", h("h2", h("code", name)), description && note(description)),
-    example && disclosure("Example", name, example),
-    schema && disclosure("Schema", name, schema),
-  );
+  const about = [h("code.strong", name), description && h("span.note", description)];
+  const samples = Object.entries({ Example: example, Schema: schema }).filter(([, text]) => text);
+  const sample = ([label, text]) => h("div", note(label), jsonBlock(`${label} of ${name}`, text));
+  const details = h("details", h("summary", about));
+  // Laid out when first opened, as a catalog can hold hundreds.
+  const fill = () => details.append(h("div.stack", samples.map(sample)));
+  details.addEventListener("toggle", fill, { once: true });
+  const words = `${name} ${description ?? ""}`;
+  return h("li", { "data-words": words }, samples.length ? details : h("div", about));
 }
 
 export async function catalogView() {

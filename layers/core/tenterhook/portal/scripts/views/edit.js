@@ -45,10 +45,16 @@ function endpointForm(old, types, label, save) {
     return save(Object.fromEntries(Object.entries(values).filter(differs)));
   }
   const url = input("url", old.url, { type: "url", required: true, placeholder: "https://" });
-  const moving = old.headerNames.length ? " Moving to another host removes the custom headers." : "";
+  const moving = old.headerNames.length
+    ? " Moving to another host removes the custom headers."
+    : "";
   const basics = padded(
     field("URL", url, `A public HTTPS address that takes POST requests.${moving}`),
-    field("Name", input("name", old.name, { maxlength: 256 }), "Optional. It labels the endpoint."),
+    field(
+      "Name",
+      input("name", old.name, { maxlength: 256 }),
+      "Optional. Shown in place of the host name.",
+    ),
     !old.id && !onlyTeam() && teamField(old.teamHint),
     events.element,
   );
@@ -68,7 +74,8 @@ export async function newView({ teamId }) {
       toast("The endpoint is added. Try it with a test event.");
     } catch (error) {
       if (error.code !== "id_taken") throw error;
-      const text = "An earlier try added this endpoint. Check its settings, and regenerate any secret.";
+      const text =
+        "An earlier try added this endpoint. Check its settings, and regenerate any secret.";
       toast(text, { failed: true });
     }
     go(["endpoints", id]);

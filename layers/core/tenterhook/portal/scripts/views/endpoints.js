@@ -49,6 +49,9 @@ export function endpointsView({ teamId }) {
       buttons: add("Add endpoint", "primary"),
     }),
     !onlyTeam() && teamFilter(teamId),
-    h("div.card", region(() => pagedTable("Endpoints", columns, page, none))),
+    h(
+      "div.card",
+      region(() => pagedTable("Endpoints", columns, page, none)),
+    ),
   ];
 }

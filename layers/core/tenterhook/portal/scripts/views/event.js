@@ -32,7 +32,8 @@ function deliveryCard(delivery) {
     delivery.replay ? ["Resent ", time(delivery.createdAt)] : "Delivery",
     statusBadge(status),
     why && padded(note(why)),
-    attempts.length > 0 && h("ol.attempts", { reversed: true }, attempts.map(attemptItem).reverse()),
+    attempts.length > 0 &&
+      h("ol.attempts", { reversed: true }, attempts.map(attemptItem).reverse()),
   );
 }
 

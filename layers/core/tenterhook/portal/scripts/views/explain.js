@@ -23,7 +23,10 @@ async function fates(eventId, teamId) {
   const address = ({ endpointId, delivery }) =>
     href(["endpoints", endpointId, ...(delivery ? ["events", eventId] : [])]);
   const columns = {
-    Endpoint: (one) => [h("a.strong", { href: address(one) }, titleOf(one)), note(h("code", one.url))],
+    Endpoint: (one) => [
+      h("a.strong", { href: address(one) }, titleOf(one)),
+      note(h("code", one.url)),
+    ],
     Status: (one) => [statusBadge(one.status), one.reason && note(standing(one))],
     "Last result": ({ delivery }) => (delivery && outcome(delivery)) || "–",
   };
@@ -42,7 +45,10 @@ export function explainView({ eventId, teamId }) {
     go(["events"], query);
   }
   return [
-    heading({ title: "Find an event", lead: "See which endpoints got it, and why the others did not." }),
+    heading({
+      title: "Find an event",
+      lead: "See which endpoints got it, and why the others did not.",
+    }),
     form(
       "search",
       submit,

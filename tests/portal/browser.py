@@ -1,0 +1,127 @@
+"""The portal in Chromium, as tests drive it."""
+
+from contextlib import contextmanager
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import require_program
+
+PATIENCE_MS = 15_000
+DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 360, "height": 740}
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
+]
+
+
+@contextmanager
+def chromium():
+    program = require_program("chromium", "chromium-browser", "google-chrome")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=_OFFLINE)
+
+
+def link_for(root, principal):
+    return root.expect(201, "POST", "/v1/portal-links", {"principalId": principal.id})["url"]
+
+
+class Portal:
+    """One tab. `faults` gathers its script errors and all that its policy refused."""
+
+    def __init__(self, browser, **options):
+        defaults = {"viewport": DESKTOP, "locale": "en-US", "timezone_id": "Europe/Warsaw"}
+        self.context = browser.new_context(reduced_motion="reduce", **defaults | options)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = self.context.new_page()
+        self.main, self.dialog = self.page.get_by_role("main"), self.page.get_by_role("dialog")
+        self._in_reach = self.page.locator("dialog[open], body:not(:has(dialog[open]))")
+        self.faults, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.faults.append(error.message))
+        self.page.on("console", self._heard)
+        self.page.on("request", lambda request: self.requests.append(request))
+
+    def _heard(self, message):
+        if "Content Security Policy" in message.text or "Trusted" in message.text:
+            self.faults.append(message.text)
+
+    def serve_from(self, world):
+        """Answer the tab's requests from a world, whose time the tab also keeps."""
+
+        def answer(route, request):
+            path = request.url.removeprefix(world.services.settings.public_url)
+            response = world.root.http.request(
+                request.method, path, headers=request.headers, content=request.post_data_buffer
+            )
+            route.fulfill(
+                status=response.status_code, headers=dict(response.headers), body=response.content
+            )
+
+        self.context.route("**/*", answer)
+        self.page.clock.set_fixed_time(world.clock.now() / 1000)
+
+    def open(self, link, *segments):
+        self.page.goto(link)
+        self.settle()
+        if segments:
+            self.go(*segments)
+
+    def go(self, *segments):
+        """Once the page has heard of the new address, it is busy until the view is there."""
+        move = """hash => new Promise((heard) => {
+            addEventListener("hashchange", () => heard(), { once: true });
+            location.hash = hash;
+        })"""
+        self.page.evaluate(move, "/" + "/".join(segments))
+        self.settle()
+
+    def settle(self):
+        expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+
+    def control(self, name):
+        button, link = (
+            self._in_reach.get_by_role(role, name=name, exact=True) for role in ("button", "link")
+        )
+        return button.or_(link)
+
+    def press(self, *names):
+        for name in names:
+            self.control(name).click()
+
+    def field(self, label):
+        return self._in_reach.get_by_label(label, exact=True)
+
+    def fill(self, values):
+        for label, value in values.items():
+            self.field(label).fill(value)
+
+    def tick(self, label):
+        self.page.get_by_role("checkbox", name=label).first.click()
+
+    def shows(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def titled(self, title):
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(title)
+        self.settle()
+
+    def rows(self, table):
+        return self.page.get_by_role("table", name=table, exact=True).locator("tbody tr")
+
+    def violations(self, *rules):
+        """What axe finds, by these rules or else by all."""
+        options = {"resultTypes": ["violations"], **({"runOnly": list(rules)} if rules else {})}
+        axe = Axe()
+        if self.page.evaluate("typeof axe") != "undefined":
+            axe.axe_script = ""
+        found = axe.run(self.page, options=options).response["violations"]
+        return [(one["id"], node["html"]) for one in found for node in one["nodes"]]
+
+    def overflow(self):
+        """How far the page can be scrolled sideways."""
+        return self.page.evaluate("(e => e.scrollWidth - e.clientWidth)(document.documentElement)")

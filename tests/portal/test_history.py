@@ -1,0 +1,156 @@
+"""Deliveries, their attempts, and getting back what was missed."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tenterhook.model.time import DAY, HOUR, MINUTE
+from tenterhook.model.wire import Reply
+from tests.portal.browser import link_for
+from tests.support.receiver import Answer
+from tests.support.stack import eventually
+
+
+def test_failed_delivery_is_explained_and_resent(portal, root, team, owner, receiver):
+    path = receiver.path(Answer(503, body=b"back soon"), 200)
+    endpoint = owner.endpoint(team, receiver.url(path), format="standard", retrySchedule=[])
+    owner.endpoint(team, endpoint["url"], ["task_failed"], name="Tasks")
+    event = root.publish(team)["eventId"]
+    owner.settled(endpoint)
+
+    portal.open(link_for(root, owner), "events")
+    portal.fill({"Event ID": "no-such-event"})
+    portal.press("Find")
+    portal.shows("No such event")
+    portal.fill({"Event ID": f" {event} "})
+    portal.press("Find")
+    portal.shows("Every attempt failed")
+    expect(portal.rows("Endpoints").filter(has_text="Tasks")).to_contain_text("did not subscribe")
+
+    portal.go("endpoints", endpoint["id"], "attempts")
+    expect(portal.rows("Attempts")).to_contain_text(["503 Service Unavailable"])
+    portal.press("document.completed")
+    expect(portal.field("Start of the answer to attempt 1")).to_have_text("back soon")
+    portal.press("Resend")
+    portal.shows("200 OK")
+    first, second = receiver.requests(path)
+    assert first.body == second.body
+
+
+def test_paused_endpoint_is_turned_on_and_gets_what_it_missed(portal, root, team, owner, receiver):
+    path = receiver.path()
+    endpoint = owner.endpoint(team, receiver.url(path), format="standard")
+    portal.open(link_for(root, owner), "endpoints", endpoint["id"])
+    portal.press("Pause", "Pause")
+    portal.shows("This endpoint is paused")
+    missed = {root.publish(team)["eventId"] for _ in range(2)}
+    assert receiver.requests(path) == []
+
+    portal.press("Turn on")
+    portal.shows("Recover what it missed?")
+    portal.press("Recover")
+    portal.shows("Done: 2 events queued again.")
+    assert {request.headers["webhook-id"] for request in receiver.wait_for(path, 2)} == missed
+    portal.press("Close")
+    expect(portal.rows("Deliveries")).to_have_count(2)
+
+
+def open_endpoint(portal, world, endpoint, *segments):
+    portal.serve_from(world)
+    link = link_for(world.root, world.root.principal("admin", ["acme"]))
+    portal.open(link, "endpoints", endpoint["id"], *segments)
+
+
+def test_deliveries_are_charted_paged_and_filtered(portal, world):
+    url = world.receiver.url(Reply(error="tls", detail="the certificate has expired"), 200)
+    endpoint = world.root.endpoint("acme", url, ["document.*"], "standard", retrySchedule=[])
+    world.root.publish("acme", "document.sent", {"documentId": "old"})
+    world.settle(2 * DAY)
+    for _ in range(26):
+        world.root.publish("acme")
+    world.settle(MINUTE)
+    open_endpoint(portal, world, endpoint)
+    chart, rows = portal.page.get_by_role("img"), portal.rows("Deliveries")
+
+    expect(chart).to_have_accessible_name(re.compile("24 hours: 26 succeeded, 0 pending, 0 failed"))
+    portal.press("7 days")
+    expect(chart).to_have_accessible_name(re.compile("7 days: 26 succeeded, 0 pending, 1 failed"))
+    portal.shows("96.2%")
+
+    expect(rows).to_have_count(25)
+    portal.press("Load more")
+    expect(rows).to_have_count(27)
+    expect(rows.nth(25).get_by_role("link")).to_be_focused()
+    expect(portal.control("Load more")).to_have_count(0)
+
+    portal.press("Failed")
+    expect(rows).to_have_count(1)
+    portal.press("document.sent")
+    portal.shows("The certificate has expired")
+    portal.page.go_back()
+    expect(rows).to_have_count(1)
+    expect(rows).to_contain_text("Secure connection failed")
+
+    # The first event is from 00:00 UTC, which is 01:00 where the browser is.
+    portal.page.get_by_text("More filters").click()
+    portal.fill({"Since": "2100-01-01T01:01"})
+    portal.press("Apply", "Clear filters")
+    for values in [
+        {"Until": "2100-01-01T01:00"},
+        {"Resource ID": "old"},
+        {"Event type": "document.sent"},
+    ]:
+        expect(rows).to_have_count(25)
+        portal.page.get_by_text("More filters").click()
+        portal.fill(values)
+        portal.press("Apply")
+        expect(rows).to_have_count(1)
+        portal.go("endpoints", endpoint["id"])
+
+
+def test_endpoint_says_why_it_is_off_and_recovers_the_whole_gap(portal, world):
+    url, gone_url = world.receiver.url(500), world.receiver.url(410)
+    endpoint = world.root.endpoint("acme", url, format="standard", retrySchedule=[])
+    gone = world.root.endpoint("acme", gone_url, format="macaaw")
+    for _ in range(8):
+        world.root.publish("acme")
+        world.settle(DAY + HOUR)
+    open_endpoint(portal, world, gone)
+    portal.shows("your server answered 410 Gone")
+    portal.shows("cannot be recovered")
+    portal.go("endpoints", endpoint["id"])
+    portal.shows("every attempt failed for 5 days")
+
+    world.receiver.script(url, 200)
+    portal.press("Turn on")
+    portal.shows("Recover what it missed?")
+    portal.press("Recover")
+    portal.shows("It carries on if you close this.")
+    world.settle()
+    portal.shows("Done: 8 events queued again.")
+    assert len(world.root.deliveries(endpoint, status="succeeded")) == 8
+
+
+def test_resend_does_not_wait_for_a_pending_retry(portal, world):
+    url = world.receiver.url(500, 200)
+    endpoint = world.root.endpoint("acme", url, format="standard", retrySchedule=[86_400])
+    event = world.root.publish("acme")["eventId"]
+    world.settle(MINUTE)
+    open_endpoint(portal, world, endpoint, "events", event)
+    portal.shows("Next attempt Jan 2")
+    portal.press("Resend")
+    portal.shows("Waiting for the first attempt")
+    world.settle(MINUTE)
+    portal.shows("200 OK")
+
+
+def test_list_that_fails_to_load_can_be_tried_again(portal, root, owner):
+    held = []
+    portal.page.route("**/v1/webhooks?*", lambda route: held.append(route), times=1)
+    with portal.page.expect_request("**/v1/webhooks?*"):
+        portal.page.goto(link_for(root, owner))
+    expect(portal.page.get_by_text("Loading")).to_be_attached()
+    eventually(lambda: portal.page.title() and held)[0].fulfill(status=502, body="<h1>Bad</h1>")
+    expect(portal.page.get_by_role("alert")).to_contain_text("The service had a problem.")
+    portal.press("Try again")
+    portal.shows("No endpoints yet")

@@ -1,0 +1,150 @@
+"""Who may make a link, and what it may do."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tenterhook.model.time import HOUR, MINUTE
+from tests.portal.browser import link_for
+from tests.support.api import Api, unique
+
+WRITE_CONTROLS = [
+    *("Add endpoint", "Edit", "Pause", "Turn on", "Send test event", "Recover…"),
+    *("Regenerate", "Delete endpoint", "Resend", "Save changes"),
+]
+
+
+def holder(root, link):
+    return Api(root.http, link.partition("#token=")[2])
+
+
+def test_only_root_and_the_teams_provisioner_make_links(root, team, owner):
+    def ask(caller, principal=owner):
+        return caller.request("POST", "/v1/portal-links", {"principalId": principal.id}).status_code
+
+    provisioner = root.principal("provisioner", [team])
+    assert [ask(root), ask(provisioner)] == [201, 201]
+    others = [owner, root.principal("admin", [team]), root.principal("publisher", [team])]
+    assert [ask(one) for one in [*others, holder(root, link_for(root, owner))]] == [403] * 4
+    assert ask(root.principal("provisioner", [unique("other")])) == 404
+    assert ask(provisioner, root.principal("admin", ["*"])) == 404
+    assert ask(root, provisioner) == 422
+
+
+def test_token_leaves_the_address_and_survives_a_reload(portal, stack, root, owner):
+    link = link_for(root, owner)
+    token = holder(root, link).key
+    portal.open(link)
+    portal.shows("No endpoints yet")
+    assert portal.page.url == f"{stack.url}/portal#/endpoints"
+    paths = [request.url.removeprefix(stack.url) for request in portal.requests]
+    assert paths == ["/portal", "/v1/me", "/v1/webhooks?limit=50"]
+
+    portal.press("Event catalog")
+    portal.titled("Event catalog")
+    portal.page.reload()
+    portal.titled("Event catalog")
+    portal.page.go_back()
+    portal.titled("Endpoints")
+    assert token not in portal.page.url
+    assert portal.page.evaluate("localStorage.length + sessionStorage.length") == 0
+    assert portal.context.cookies() == []
+
+
+def test_token_counts_only_in_the_fragment(portal, root, owner):
+    link = link_for(root, owner)
+    portal.open(link.replace("#", "?"))
+    portal.titled("This page needs a link")
+    assert len(portal.requests) == 1
+    portal.open(link.replace("/portal#", "/portal/#") + "%20")
+    portal.titled("Endpoints")
+    portal.shows("No endpoints yet")
+
+
+def test_link_acts_with_the_principals_current_rights(portal, root, team, owner, receiver):
+    endpoint = owner.endpoint(team, receiver.url(receiver.path()), name="Mine")
+    neighbours = root.principal("integration", [team]).endpoint(team, endpoint["url"])
+    portal.open(link_for(root, owner))
+    expect(portal.rows("Endpoints")).to_contain_text(["Mine"])
+    expect(portal.rows("Endpoints")).to_have_count(1)
+    portal.go("endpoints", neighbours["id"])
+    portal.titled("Not found")
+
+    portal.go("endpoints", endpoint["id"])
+    root.expect(200, "PATCH", f"/v1/principals/{owner.id}", {"scopes": ["webhooks:read"]})
+    portal.press("Send test event")
+    portal.shows("lacks the scope webhooks:write")
+    assert root.deliveries(endpoint) == []
+
+    root.expect(204, "DELETE", f"/v1/principals/{owner.id}?force=true")
+    portal.press("Refresh")
+    portal.titled("This link has expired")
+    expect(portal.page.get_by_text("Mine")).to_have_count(0)
+
+
+def test_link_lasts_an_hour_and_a_new_one_takes_over(portal, world):
+    owner = world.root.principal("integration", ["acme"])
+    portal.serve_from(world)
+    portal.open(link_for(world.root, owner))
+    world.clock.sleep(HOUR - MINUTE)
+    portal.go("catalog")
+    portal.titled("Event catalog")
+    world.clock.sleep(2 * MINUTE)
+    portal.press("Endpoints")
+    portal.titled("This link has expired")
+    expect(portal.page.get_by_role("link")).to_have_count(0)
+    assert portal.violations() == []
+
+    portal.page.goto(link_for(world.root, owner))
+    portal.shows("No endpoints yet")
+    assert "token" not in portal.page.url
+
+
+def test_read_only_caller_sees_no_write_control(portal, root, team, owner, receiver):
+    url = receiver.url(receiver.path())
+    on = owner.endpoint(team, url, format="standard")["id"]
+    off = owner.endpoint(team, url, disabled=True)["id"]
+    event = root.publish(team)["eventId"]
+    views = [f"{on}", f"{on}/settings", f"{on}/edit", f"{on}/events/{event}", f"{off}", "new", ""]
+
+    def offered(principal):
+        portal.page.goto("about:blank")
+        portal.open(link_for(root, principal))
+        found = set()
+        for view in views:
+            portal.go("endpoints", view)
+            found |= set(portal.page.locator("a, button").all_inner_texts())
+        return found & set(WRITE_CONTROLS)
+
+    assert offered(owner) == set(WRITE_CONTROLS)
+    assert offered(root.principal("admin", [team], ["webhooks:read", "*:read"])) == set()
+    portal.shows("Read-only")
+
+
+@pytest.mark.parametrize("has_all", [False, True])
+def test_admin_of_several_teams_chooses_one(portal, root, team, owner, receiver, has_all):
+    second, url = unique("team"), receiver.url(receiver.path())
+    owner.endpoint(team, url, name="First team's")
+    admin = root.principal("admin", ["*"] if has_all else [team, second])
+    portal.open(link_for(root, admin), "endpoints", "new")
+    choose = portal.field("Team").fill if has_all else portal.field("Team").select_option
+
+    portal.fill({"URL": url, "Name": "Second team's"})
+    portal.tick("All events")
+    portal.press("Add endpoint")
+    portal.shows("Say which team this is for.")
+    choose(second)
+    portal.press("Add endpoint", "I have saved it")
+    portal.titled("Second team's")
+
+    portal.go("endpoints")
+    for chosen, name in [(team, "First team's"), (second, "Second team's")]:
+        choose(chosen)
+        portal.press("Show")
+        expect(portal.rows("Endpoints")).to_contain_text([name])
+        expect(portal.rows("Endpoints")).to_have_count(1)
+
+    portal.go("events")
+    choose(second)
+    portal.fill({"Event ID": root.publish(second)["eventId"]})
+    portal.press("Find")
+    expect(portal.rows("Endpoints")).to_contain_text(["Second team's"])
