@@ -1,0 +1,136 @@
+"""A world whose invocations can meet faults, and which notes what AWS would not forgive."""
+
+import copy
+import io
+import json
+from contextlib import redirect_stdout
+from functools import partial
+
+import httpx
+
+from tenterhook.aws.clients import chunks
+from tenterhook.model.wire import Reply
+from tenterhook.store.layout import key
+from tests.faults import roles
+from tests.faults.faults import Killed, befalls
+from tests.support.world import CHORES, DELIVERIES, INTAKE, World
+
+TIMEOUT = Reply(error="timeout", detail="no answer")
+_FUNCTIONS = {DELIVERIES: "Deliver", CHORES: "Sweep", INTAKE: "Intake"}
+
+
+class FaultyWorld(World):
+    def __init__(self, seed=0, **settings):
+        super().__init__(seed, **settings)
+        #: Calls that break a limit of AWS or lack a right, and errors that no fault explains.
+        self.violations = []
+        #: Whether the test has planted something that the code cannot read.
+        self.poisoned = False
+        #: Takes a call, and returns the function that answers it in AWS's place, if any.
+        self.spell = self.outage = None
+        self.strikes = 0
+        self._armed = None
+        self._running = []
+        self.aws.intercept = self._intercept
+
+    def arm(self, fault, after=0, when=lambda call: True):
+        """Let `after` such calls pass. The fault strikes the next one that it can befall."""
+        self._armed = [fault, after, when]
+
+    def disarm(self):
+        self._armed = None
+
+    def invoke_again(self):
+        self._invoke(*self._running[-1])
+
+    def handle(self, url, received):
+        self._invoke(_FUNCTIONS[url], partial(super().handle, url, received))
+
+    def deliver(self, most=10):
+        """One invocation of the worker."""
+        self.handle(DELIVERIES, self.take(DELIVERIES, most))
+
+    def sweep(self, task, **more):
+        """None if the invocation was killed or failed."""
+        return self._invoke("Sweep", partial(super().sweep, task, **more))
+
+    def insist(self, method, path, body=None, **options):
+        """Make a request as a client should: again, until it is accepted."""
+        for _ in range(3):
+            response = self.root.request(method, path, body, **options)
+            if response.status_code not in (503, 504):
+                break
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    def remove(self, record):
+        self._write([{"DeleteRequest": {"Key": key(record.id)}}])
+
+    def snapshot(self):
+        """A function that brings the world back to this moment."""
+        items = self.aws.dynamodb("Scan", {"TableName": self.table_name})["Items"]
+        aws, receiver = self.aws, self.receiver
+        state = copy.deepcopy((aws.queues, aws.executions, aws.bus, self.clock.__dict__))
+        scripts, posts = copy.deepcopy(receiver._scripts), list(receiver._posts)
+
+        def restore():
+            now = aws.dynamodb("Scan", {"TableName": self.table_name})["Items"]
+            self._write([{"DeleteRequest": {"Key": {k: i[k] for k in "ps"}}} for i in now])
+            self._write([{"PutRequest": {"Item": item}} for item in items])
+            aws.queues, aws.executions, aws.bus, self.clock.__dict__ = copy.deepcopy(state)
+            receiver._scripts, receiver._posts = copy.deepcopy(scripts), list(posts)
+            self.strikes, aws.calls = 0, []
+            self._forget_secrets()
+
+        return restore
+
+    def _write(self, requests):
+        for batch in chunks(requests, 25):
+            self.aws.dynamodb("BatchWriteItem", {"RequestItems": {self.table_name: batch}})
+
+    def _forget_secrets(self):
+        """As in a new sandbox, so that reading them is among the calls that can fail."""
+        self.services.__dict__.pop("vault", None)
+        self.services.root_keys._read_at = 0
+
+    def _gateway(self, request):
+        publishes = request.method == "POST" and request.url.path.startswith("/v1/events")
+        serve = partial(super()._gateway, request)
+        return self._invoke("Publish" if publishes else "Manage", serve) or httpx.Response(504)
+
+    def _invoke(self, function, run):
+        self._running.append((function, run))
+        log = io.StringIO()
+        try:
+            with redirect_stdout(log):
+                return run()
+        except Killed:
+            return None
+        except Exception as error:
+            # A scheduled task may fail as a whole, since it runs again.
+            if function != "Sweep" or getattr(error, "status", None) != 503:
+                raise
+        finally:
+            self._running.pop()
+            self.spell = None
+            # Our own errors are logged as a sentence, and any other by its type's name.
+            lines = map(json.loads, log.getvalue().splitlines())
+            crashes = [line for line in lines if line.get("cause", " ").isidentifier()]
+            self.violations += [] if self.poisoned else crashes
+
+    def _intercept(self, call, perform):
+        if not self._running:
+            return perform(call)
+        function = self._running[-1][0]
+        self.violations += [f"{function} may not {one}" for one in roles.denied(function, call)]
+        for spell in (self.spell, self.outage):
+            if spell and (answer := spell(call)):
+                return answer(call)
+        if self._armed and self._armed[2](call):
+            fault = self._armed[0]
+            self._armed[1] -= 1
+            if self._armed[1] < 0 and befalls(fault, call):
+                self._armed = None
+                self.strikes += 1
+                return fault(self, call)
+        return perform(call)

@@ -1,0 +1,312 @@
+"""What the fault sweep runs.
+
+A scenario is a generator. Up to its `yield` it sets the scene, once and without faults. It yields
+the action whose calls fail in turn, and the check of what is left when the queues have run dry.
+"""
+
+import json
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+
+from tenterhook.model.deliveries import Delivery
+from tenterhook.model.endpoints import Endpoint
+from tenterhook.model.events import Event
+from tenterhook.model.time import DAY, HOUR, MINUTE, SECOND
+from tenterhook.publishing import publish as publishing
+from tests.faults import invariants
+from tests.faults.faulty_world import TIMEOUT
+from tests.faults.invariants import arrivals, event
+from tests.support.simulated_aws import Queued
+from tests.support.world import CHORES, DEAD, DELIVERIES, INTAKE, REJECTS
+
+SINCE = {"since": "2020-01-01T00:00:00Z"}
+SCENARIOS = []
+
+
+def scenario(function):
+    SCENARIOS.append(function)
+    return function
+
+
+def endpoint(world, *answers, format="standard", team="acme", **fields):
+    made = world.root.endpoint(team, world.receiver.url(*answers), format=format, **fields)
+    return next(one for one in world.records(Endpoint) if one.uuid == made["id"])
+
+
+def path(endpoint):
+    return f"/v1/webhooks/{endpoint.uuid}"
+
+
+def publish(world, *ids, **fields):
+    world.insist("POST", "/v1/events/batch", {"events": [event(id, **fields) for id in ids]})
+
+
+def ends(world, expected):
+    """Check the invariants, and how each endpoint's deliveries of each event ended."""
+    owed = {(one.uuid, id): how for one, events in expected for id, how in events.items()}
+    chains = invariants.check(world, [one for one, _ in expected], owed, repeats=world.strikes)
+    ended = {key: " ".join(r.reason or r.status for r in rows) for key, rows in chains.items()}
+    assert ended == owed
+
+
+def told(world):
+    return Counter(name.removeprefix("tenterhook.") for name, _ in world.aws.bus)
+
+
+def handle(world, url):
+    return lambda: world.handle(url, world.take(url))
+
+
+@scenario
+def publish_one(world):
+    targets = [endpoint(world, format=format) for format in ("rakesign", "macaaw")]
+    yield (
+        lambda: world.insist("POST", "/v1/events", event("a")),
+        lambda: ends(world, [(one, {"a": "succeeded"}) for one in targets]),
+    )
+
+
+@scenario
+def publish_batch(world):
+    """More deliveries than one call to the queue takes, for two teams."""
+    ours, theirs = endpoint(world, format="macaaw"), endpoint(world, team="other")
+    ids = [f"e{number}" for number in range(10)]
+    events = [*map(event, ids), event("x", "other")]
+    expected = [(ours, dict.fromkeys(ids, "succeeded")), (theirs, {"x": "succeeded"})]
+    yield (
+        lambda: world.insist("POST", "/v1/events/batch", {"events": events}),
+        lambda: ends(world, expected),
+    )
+
+
+@scenario
+def publish_while_off(world):
+    """The note that an endpoint missed an event is part of the promise."""
+    off = endpoint(world, disabled=True)
+
+    def check():
+        world.root.expect(200, "PATCH", path(off), {"disabled": False})
+        world.insist("POST", f"{path(off)}/recover", SINCE)
+        world.settle()
+        ends(world, [(off, {"a": "succeeded"})])
+
+    yield lambda: publish(world, "a"), check
+
+
+@scenario
+def large_fan_out(world):
+    targets = [endpoint(world) for _ in range(2)]
+
+    def act():
+        publish(world, "a", "b")
+        world.deliver()
+
+    def check():
+        assert all(one.by_job for one in world.records(Event))
+        ends(world, [(one, dict.fromkeys("ab", "succeeded")) for one in targets])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(publishing, "_MOST_INLINE", 3)
+        yield act, check
+
+
+@scenario
+def intake(world):
+    target = endpoint(world)
+    nameless = {name: value for name, value in event("b").items() if name != "eventId"}
+    bodies = {"m1": json.dumps(event("a")), "b": json.dumps(nameless), "m3": "not json"}
+    world.aws.queues[INTAKE] += [Queued(body, 0, id=id) for id, body in bodies.items()]
+
+    def check():
+        ends(world, [(target, dict.fromkeys("ab", "succeeded"))])
+        assert {one.body for one in world.aws.queues[REJECTS]} == {"not json"}
+
+    yield handle(world, INTAKE), check
+
+
+@scenario
+def first_attempts(world):
+    """One batch with a success, a short wait and a long one, and the stack's first key."""
+    fine = endpoint(world, format="rakesign")
+    short = endpoint(world, 500, format="macaaw", retrySchedule=[60, 60])
+    long = endpoint(world, 500, retrySchedule=[3600])
+    publish(world, "a")
+    failed = {"a": "attempts_exhausted"}
+    expected = [(fine, {"a": "succeeded"}), (short, failed), (long, failed)]
+    yield world.deliver, lambda: ends(world, expected)
+
+
+@scenario
+def attempt_before_its_row(world):
+    target = endpoint(world, 500, retrySchedule=[60])
+    publish(world, "a")
+    for row in world.records(Delivery):
+        world.remove(row)
+    yield world.deliver, lambda: ends(world, [(target, {"a": "attempts_exhausted"})])
+
+
+@scenario
+def after_a_long_wait(world):
+    """The execution's message, then a retry that is filed under its own time."""
+    target = endpoint(world, 500, retrySchedule=[86_400, 60])
+    publish(world, "a", "b")
+    world.run()
+    world.clock.at = world.next_due()
+
+    def check():
+        ends(world, [(target, dict.fromkeys("ab", "attempts_exhausted"))])
+        assert len(world.root.attempts({"id": target.uuid})) == 6
+
+    yield world.run, check
+
+
+@scenario
+def filter_and_cancellation(world):
+    """The worker applies the filter that publishing left to it, and cancels for a paused one."""
+    owner = world.root.principal("integration", ["acme"])
+    picky = endpoint(world, ownerId=owner.id, filter="data.documentId == 'a'")
+    paused = endpoint(world)
+    scopes = f"/v1/principals/{owner.id}"
+    world.root.expect(200, "PATCH", scopes, {"scopes": []})
+    publish(world, "a", "b")
+    world.root.expect(200, "PATCH", scopes, {"scopes": ["webhooks:write", "*:read"]})
+    world.root.expect(200, "PATCH", path(paused), {"disabled": True})
+    expected = [
+        (picky, {"a": "succeeded", "b": "filtered"}),
+        (paused, dict.fromkeys("ab", "endpoint_disabled")),
+    ]
+    yield world.deliver, lambda: ends(world, expected)
+
+
+@scenario
+def rate_limit(world):
+    target = endpoint(world, rateLimit=1)
+    publish(world, *"abcd")
+
+    def check():
+        ends(world, [(target, dict.fromkeys("abcd", "succeeded"))])
+        times = sorted(at for at, _ in world.receiver.posts(target.url))
+        assert all(later - earlier >= SECOND for earlier, later in pairwise(times))
+
+    yield world.deliver, check
+
+
+@scenario
+def open_circuit(world):
+    target = endpoint(world, TIMEOUT, 200, retrySchedule=[60])
+    publish(world, "a")
+    world.run()
+    publish(world, "b", "c")
+    yield world.deliver, lambda: ends(world, [(target, dict.fromkeys("abc", "succeeded"))])
+
+
+@scenario
+def replay_with_a_key(world):
+    target = endpoint(world)
+    publish(world, "a")
+    world.settle(2 * DAY)
+    options = {"headers": {"Idempotency-Key": "one-replay"}}
+    yield (
+        lambda: world.insist("POST", f"{path(target)}/deliveries/a/replay", **options),
+        lambda: ends(world, [(target, {"a": "succeeded succeeded"})]),
+    )
+
+
+@scenario
+def replay_without_a_key(world):
+    target = endpoint(world)
+    publish(world, "a")
+    world.settle(MINUTE)
+    yield (
+        lambda: world.insist("POST", f"{path(target)}/deliveries/a/replay"),
+        lambda: ends(world, [(target, {"a": "succeeded succeeded"})]),
+    )
+
+
+@scenario
+def recover(world):
+    target = endpoint(world, 500, 200, retrySchedule=[])
+    publish(world, "failed")
+    world.settle(MINUTE)
+    world.root.expect(200, "PATCH", path(target), {"disabled": True})
+    publish(world, "missed")
+    world.root.expect(200, "PATCH", path(target), {"disabled": False})
+    world.clock.sleep(MINUTE)
+    started = {}
+
+    def act():
+        key = {"Idempotency-Key": "one-recovery"}
+        started.update(world.insist("POST", f"{path(target)}/recover", SINCE, headers=key))
+        world.handle(CHORES, world.take(CHORES, 1))
+
+    def check():
+        ends(world, [(target, {"failed": "attempts_exhausted succeeded", "missed": "succeeded"})])
+        progress = world.root.get(f"{path(target)}/recover/{started['id']}")
+        assert (progress["status"], progress["replayed"], progress["skipped"]) == ("done", 2, 0)
+
+    yield act, check
+
+
+@scenario
+def erasure(world):
+    owner = world.root.principal("integration", ["acme"])
+    erased, kept = endpoint(world, 500, ownerId=owner.id), endpoint(world, team="other")
+    publish(world, "retrying")
+    world.run()
+    publish(world, "queued")
+    publish(world, "x", team="other")
+
+    def act():
+        world.insist("DELETE", "/v1/teams/acme")
+        world.handle(CHORES, world.take(CHORES, 1))
+
+    def check():
+        assert world.root.get("/v1/teams/acme/erasure")["status"] == "done"
+        left = [type(one).__name__ for one in world.records() if "acme" in repr(one)]
+        assert left == ["Erasure"]
+        assert "retrying" in arrivals(world, erased)
+        ends(world, [(kept, {"x": "succeeded"})])
+
+    yield act, check
+
+
+@scenario
+def cleanup(world):
+    """What has expired goes, and a delivery whose only message was lost keeps its event."""
+    target = endpoint(world, 500, 200)
+    publish(world, "old")
+    world.settle(80 * DAY)
+    publish(world, "lost")
+    world.aws.queues[DELIVERIES].clear()
+    world.clock.sleep(95 * DAY)
+    world.receiver._posts.clear()
+
+    def act():
+        assert world.sweep("cleanup") or world.sweep("cleanup")
+
+    def check():
+        ends(world, [(target, {"lost": "succeeded"})])
+        assert not [one for one in world.records() if "'old'" in repr(one.id)]
+
+    yield act, check
+
+
+@scenario
+def rescue(world):
+    """A dead letter, and a wait whose execution failed."""
+    target = endpoint(world, 500, 200, retrySchedule=[3600])
+    publish(world, "overdue")
+    world.run()
+    world.aws.executions.clear()
+    publish(world, "dead")
+    world.aws.queues[DEAD] = world.aws.queues.pop(DELIVERIES)
+    world.clock.sleep(3 * HOUR)
+
+    def act():
+        done = world.sweep("rescue")
+        world.clock.sleep(5 * MINUTE)
+        assert (done and not world.aws.queues[DEAD]) or world.sweep("rescue")
+
+    yield act, lambda: ends(world, [(target, {"overdue": "succeeded", "dead": "succeeded"})])
