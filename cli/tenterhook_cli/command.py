@@ -9,6 +9,7 @@ import typer
 
 from tenterhook_cli.failures import as_failure
 from tenterhook_cli.run import Run
+from tenterhook_cli.waiting import interruptible
 
 _PANEL = "Stack and output"
 
@@ -48,7 +49,7 @@ def command(function: Callable[..., None], *, finds_stack: bool = True) -> Calla
         before = context.find_root().params
         after = {option.name: arguments.pop(option.name) for option in shared}
         chosen = {name: before[name] if v in (None, False) else v for name, v in after.items()}
-        with Run(**chosen) as run:
+        with interruptible(), Run(**chosen) as run:
             try:
                 function(run, **arguments)
             except (Exception, KeyboardInterrupt) as error:

@@ -44,7 +44,9 @@ def followed(out: "Output", job: Job, fetch: Callable[[], Job], label: str) -> J
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Being terminated or hung up on is like Ctrl-C, so that cleaning up still happens."""
-    before = {number: signal.signal(number, signal.default_int_handler) for number in STOP_SIGNALS}
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    numbers = (one for one in STOP_SIGNALS if not (under_nohup and one == signal.SIGHUP))
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:
         yield
     finally:

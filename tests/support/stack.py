@@ -54,7 +54,7 @@ class Stack:
             self.name,
             self.parameters,
             ca_pem=self._ca_pem,
-            template=_template_for(self.emulator),
+            template=template_for(self.emulator),
         )
         self.url = deployment.url
         self.root_key = deployment.root_key
@@ -87,7 +87,7 @@ class Stack:
         return [line for line in lines if fields.items() <= line.items()]
 
 
-def _template_for(emulator):
+def template_for(emulator):
     """ministack runs functions with its own Python and libraries. Others need the built layer."""
     health = httpx.get(f"{emulator.url}/_ministack/health", trust_env=False, timeout=60)
     return source_template() if health.is_success else BUILT_TEMPLATE

@@ -5,7 +5,6 @@ import ssl
 from tenterhook_cli.local import require_local_extra
 from tenterhook_cli.options import Format, FormatChoice
 from tenterhook_cli.run import Run
-from tenterhook_cli.waiting import interruptible
 
 _TIME_SCALES = {Format.STANDARD: 5, Format.RAKESIGN: 10, Format.MACAAW: 60}
 
@@ -25,7 +24,7 @@ def demo(run: Run, format: FormatChoice = Format.RAKESIGN) -> None:
     authority.issue_cert("127.0.0.1").configure_cert(tls)
     scale = _TIME_SCALES[format]
     run.out.say(("Deploying Tenterhook to an AWS emulator on this machine", "bold"))
-    with interruptible(), embedded_emulator() as emulator, receiver(tls=tls) as server:
+    with embedded_emulator() as emulator, receiver(tls=tls) as server:
         with run.out.progress("Deploying"):
             parameters = {"TimeScale": str(scale)}
             stack = deploy(emulator, parameters=parameters, ca_pem=authority.cert_pem.bytes())

@@ -11,7 +11,6 @@ from tenterhook_cli import options
 from tenterhook_cli.failures import BadInput
 from tenterhook_cli.options import Format
 from tenterhook_cli.run import Run
-from tenterhook_cli.waiting import interruptible
 
 if TYPE_CHECKING:
     from tenterhook_client.shapes import Endpoint
@@ -45,7 +44,7 @@ def listen(
     if urlsplit(run.url).hostname not in ("127.0.0.1", "localhost", "::1"):
         raise BadInput(f"{run.url} cannot reach this machine. Listen to a `tenterhook dev`.")
     endpoints, id, taken = run.client.endpoints, str(uuid.uuid4()), 0
-    with interruptible(), receiver(port) as server:
+    with receiver(port) as server:
         try:
             with suppress(KeyboardInterrupt):
                 endpoint = endpoints.create(

@@ -12,7 +12,6 @@ from tenterhook_cli.operating.queues import SET_ASIDE, Queue
 from tenterhook_cli.options import Format
 from tenterhook_cli.run import Run
 from tenterhook_cli.tables import some
-from tenterhook_cli.waiting import interruptible
 
 #: A round lasts up to 80 s. Without a bound, messages that keep failing could keep it going.
 _MOST_ROUNDS = 10
@@ -36,8 +35,7 @@ def smoke(
         steps.append(step)
         run.out.tick(step)
 
-    with interruptible():
-        smoke(run.client, url, format.value, options.secret_of(secret), timeout, passed)
+    smoke(run.client, url, format.value, options.secret_of(secret), timeout, passed)
     run.out.result({"ok": True, "steps": steps}, "The stack delivers.")
 
 

@@ -53,6 +53,8 @@ class _Text:
     def __init__(self, file: TextIOWrapper) -> None:
         self._file = file
         self._window, self._at, self._line = "", 0, 1
+        #: How much of the window's first line lies before the window.
+        self._dropped_columns = 0
         self._ended = False
 
     def has_more(self) -> bool:
@@ -95,10 +97,12 @@ class _Text:
         if unterminated or error.pos == len(self._window):
             return "not valid JSON: the input ends in the middle of an event."
         below = read.count("\n")
-        place = f"line {self._line + below}, " if below else ""
         if below and read.strip() != "{" and "\n" not in read.strip():
             return "not valid JSON: the line ends before its event does."
-        return f"not valid JSON: {cause[0].lower()}{cause[1:]} at {place}column {error.colno}."
+        place = f"line {self._line + below}, " if below else ""
+        column = error.colno + (self._dropped_columns if error.lineno == 1 else 0)
+        found = f"{self._window[error.pos]!r} at {place}column {column}"
+        return f"not valid JSON: {cause[0].lower()}{cause[1:]}: found {found}."
 
     def _skip(self, pattern: re.Pattern[str]) -> bool:
         found = pattern.match(self._window, self._at)
@@ -118,5 +122,7 @@ class _Text:
             more = self._file.read(LONGEST_VALUE + 1)
         except UnicodeDecodeError:
             raise BadInput(_NOT_TEXT) from None
+        line_start = self._window.rfind("\n", 0, self._at) + 1
+        self._dropped_columns = self._at - line_start + (0 if line_start else self._dropped_columns)
         self._window, self._at = self._window[self._at :] + more, 0
         self._ended = len(more) <= LONGEST_VALUE
