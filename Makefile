@@ -9,7 +9,7 @@ AWS_ENDPOINT_URL ?= http://127.0.0.1:4566
 
 export SAM_CLI_TELEMETRY := 0
 
-.PHONY: setup setup-sam demo test test-localstack lint bench soak
+.PHONY: setup setup-sam demo test test-localstack lint bench figures soak
 
 setup: .venv/.installed
 setup-sam: .venv-sam/.installed
@@ -43,6 +43,9 @@ lint: setup setup-sam
 
 bench: setup
 	$(BIN)/python -m bench $(ARGS)
+
+figures: setup
+	$(BIN)/python -m bench.page
 
 soak: setup
 	$(BIN)/python -m tests.soak $(ARGS)

@@ -355,6 +355,8 @@ Resources:
       SqsManagedSseEnabled: true
       MessageRetentionPeriod: 1209600
       VisibilityTimeout: 360
+      # 2 KiB under SQS's limit, so that a rejected message still fits with its reason.
+      MaximumMessageSize: 1046528
       RedrivePolicy:
         deadLetterTargetArn: !GetAtt IntakeRejectsQueue.Arn
         maxReceiveCount: 50
@@ -610,6 +612,8 @@ Resources:
       Description: Serves every route but publishing.
       CodeUri: functions/manage
       Handler: app.handler
+      # Lists are mostly CPU time, which costs the same at any size, and people wait for them.
+      MemorySize: 1024
       Timeout: 29
       Role: !GetAtt ManageRole.Arn
       LoggingConfig:
@@ -839,12 +843,6 @@ Resources:
               - Effect: Allow
                 Action: sqs:ChangeMessageVisibility*
                 Resource: !GetAtt ChoreQueue.Arn
-              - Effect: Allow
-                Action: states:StartExecution
-                Resource: !Ref WaitStateMachine
-              - Effect: Allow
-                Action: events:PutEvents
-                Resource: !GetAtt EventBus.Arn
               - Effect: Allow
                 Action: secretsmanager:GetSecretValue
                 Resource: !If [OwnEncryptionKey, !GetAtt EncryptionKey.Id, !Ref ExistingEncryptionKeyArn]

@@ -8,8 +8,8 @@ from tenterhook.delivering.worker import work
 from tenterhook.services import Services
 
 services = Services.for_lambda()
-# Built now, so that the sending threads find one TLS context and one set of connections.
-_ = services.sender, services.vault
+# Built now, so that the sending threads share them and the first delivery does not wait for them.
+_ = services.sender, services.vault, services.aws.get("secretsmanager")
 
 
 def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:

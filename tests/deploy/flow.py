@@ -29,3 +29,10 @@ def assert_delivers(stack, receiver):
     path = receiver.path()
     event_id = publish(stack, register(stack, receiver.url(path)))
     assert receiver.wait_for(path)[0].headers["webhook-id"] == event_id
+
+
+def assert_serves_portal(stack):
+    """Its scripts and styles are not Python, so a build could leave them out."""
+    page = call(stack, "GET", "/portal").raise_for_status().text
+    assert 'modules["app.js"]' in page
+    assert ".masthead" in page

@@ -11,7 +11,7 @@ import pytest
 
 from tenterhook_cli.local.deployer import describe
 from tenterhook_cli.local.emulator import embedded_emulator
-from tests.deploy.flow import assert_delivers, call
+from tests.deploy.flow import assert_delivers, assert_serves_portal, call
 from tests.support.programs import require_program
 from tests.support.stack import CHECKOUT
 
@@ -92,6 +92,7 @@ def test_built_stack_delivers_with_nothing_from_the_checkout(project, layer, tmp
         )
         stack = describe(emulator, "tenterhook")
         assert_delivers(stack, receiver)
+        assert_serves_portal(stack)
         # A schema takes libraries that a delivery does not.
         schema = {"schema": {"type": "object"}, "example": {}}
         assert call(stack, "PUT", "/v1/event-types/with.schema", schema).status_code == 200

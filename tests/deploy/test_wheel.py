@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.deploy.dev_process import Dev
-from tests.deploy.flow import assert_delivers
+from tests.deploy.flow import assert_delivers, assert_serves_portal
 from tests.support.stack import CHECKOUT
 
 
@@ -38,6 +38,7 @@ def test_installed_wheel_runs_the_local_stack(wheel, tmp_path, ca, receiver):
     with Dev(tmp_path, "--ca-file", "ca.pem", command=command) as dev:
         dev.wait_until_ready()
         assert_delivers(dev, receiver)
+        assert_serves_portal(dev)
 
 
 def test_missing_extra_is_named(wheel, tmp_path):

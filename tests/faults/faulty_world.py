@@ -66,6 +66,13 @@ class FaultyWorld(World):
     def remove(self, record):
         self._write([{"DeleteRequest": {"Key": key(record.id)}}])
 
+    def spoil(self, record):
+        """Make a record look like a later release's. Return the function that undoes it."""
+        self.poisoned = True
+        item = self.aws.dynamodb("GetItem", {"TableName": self.table_name, "Key": key(record.id)})
+        self._write([{"PutRequest": {"Item": {**item["Item"], "v": {"N": "99"}}}}])
+        return lambda: self._write([{"PutRequest": item}])
+
     def snapshot(self):
         """A function that brings the world back to this moment."""
         items = self.aws.dynamodb("Scan", {"TableName": self.table_name})["Items"]

@@ -58,7 +58,7 @@ def _needs(operation, request):
 
 @functools.cache
 def _allows(function, action, resource):
-    policies = _resources()[f"{function}Role"]["Properties"]["Policies"]
+    policies = resources()[f"{function}Role"]["Properties"]["Policies"]
     return any(
         fnmatchcase(action, pattern) and resource in json.dumps(statement["Resource"])
         for policy in policies
@@ -72,5 +72,5 @@ def _listed(actions):
 
 
 @functools.cache
-def _resources():
+def resources():
     return yaml_parse(source_template().read_text())["Resources"]

@@ -5,7 +5,6 @@ the action whose calls fail in turn, and the check of what is left when the queu
 """
 
 import json
-from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -15,6 +14,7 @@ from tenterhook.model.endpoints import Endpoint
 from tenterhook.model.events import Event
 from tenterhook.model.time import DAY, HOUR, MINUTE, SECOND
 from tenterhook.publishing import publish as publishing
+from tenterhook.store import layout
 from tests.faults import invariants
 from tests.faults.faulty_world import TIMEOUT
 from tests.faults.invariants import arrivals, event
@@ -52,7 +52,7 @@ def ends(world, expected):
 
 
 def told(world):
-    return Counter(name.removeprefix("tenterhook.") for name, _ in world.aws.bus)
+    return [name.removeprefix("tenterhook.") for name, _ in world.aws.bus]
 
 
 def handle(world, url):
@@ -177,7 +177,15 @@ def filter_and_cancellation(world):
         (picky, {"a": "succeeded", "b": "filtered"}),
         (paused, dict.fromkeys("ab", "endpoint_disabled")),
     ]
-    yield world.deliver, lambda: ends(world, expected)
+
+    def check():
+        ends(world, expected)
+        assert {detail["reason"] for _, detail in world.aws.bus} == {
+            "filtered",
+            "endpoint_disabled",
+        }
+
+    yield world.deliver, check
 
 
 @scenario
@@ -203,15 +211,53 @@ def open_circuit(world):
 
 
 @scenario
+def gone(world):
+    """A 410, and its notices all the way to the bus."""
+    target = endpoint(world, 410)
+    publish(world, "a")
+
+    def check():
+        ((ending,),) = invariants.check(world, [target], [], world.strikes).values()
+        # If the 410 was not recorded with the delivery, that finds its endpoint switched off.
+        assert ending.reason in ("gone", "endpoint_disabled")
+        assert world.root.get(path(target))["disabledReason"] == "gone"
+        assert set(told(world)) == {"endpoint.disabled", f"delivery.{ending.status}"}
+
+    yield lambda: world.settle(SECOND), check
+
+
+@scenario
+def fifth_day_of_failure(world):
+    """One endpoint is switched off, and another's success comes just in time."""
+    failing = endpoint(world, 500, retrySchedule=[])
+    mended = endpoint(world, 500, 200, retrySchedule=[])
+    publish(world, "a")
+    world.settle(5 * DAY)
+    world.aws.bus.clear()
+    publish(world, "b")
+
+    def check():
+        invariants.check(world, [failing, mended], [(failing.uuid, "b")], world.strikes)
+        assert world.root.get(path(failing))["disabledReason"] == "failing"
+        assert world.root.get(path(mended))["failingSince"] is None
+        assert {"endpoint.disabled", "endpoint.recovered"} <= set(told(world))
+
+    yield world.deliver, check
+
+
+@scenario
 def replay_with_a_key(world):
     target = endpoint(world)
     publish(world, "a")
     world.settle(2 * DAY)
-    options = {"headers": {"Idempotency-Key": "one-replay"}}
-    yield (
-        lambda: world.insist("POST", f"{path(target)}/deliveries/a/replay", **options),
-        lambda: ends(world, [(target, {"a": "succeeded succeeded"})]),
-    )
+    renewed = world.clock.now() + 90 * DAY
+
+    def act():
+        key = {"Idempotency-Key": "one-replay"}
+        world.insist("POST", f"{path(target)}/deliveries/a/replay", headers=key)
+        assert not world.records(Event)[0].expired(renewed)
+
+    yield act, lambda: ends(world, [(target, {"a": "succeeded succeeded"})])
 
 
 @scenario
@@ -298,15 +344,17 @@ def rescue(world):
     """A dead letter, and a wait whose execution failed."""
     target = endpoint(world, 500, 200, retrySchedule=[3600])
     publish(world, "overdue")
-    world.run()
-    world.aws.executions.clear()
-    publish(world, "dead")
-    world.aws.queues[DEAD] = world.aws.queues.pop(DELIVERIES)
-    world.clock.sleep(3 * HOUR)
 
     def act():
         done = world.sweep("rescue")
         world.clock.sleep(5 * MINUTE)
         assert (done and not world.aws.queues[DEAD]) or world.sweep("rescue")
 
-    yield act, lambda: ends(world, [(target, {"overdue": "succeeded", "dead": "succeeded"})])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(layout, "OVERDUE_SHARDS", 1)
+        world.run()
+        world.aws.executions.clear()
+        publish(world, "dead")
+        world.aws.queues[DEAD] = world.aws.queues.pop(DELIVERIES)
+        world.clock.sleep(3 * HOUR)
+        yield act, lambda: ends(world, [(target, {"overdue": "succeeded", "dead": "succeeded"})])

@@ -4,11 +4,15 @@ from contextlib import contextmanager
 
 import pytest
 
+from tenterhook.aws.queues import Queues
+from tenterhook.delivering import steps
+from tenterhook.publishing import publish
+from tenterhook.store.table import Outcome, Table
+from tests.faults import scenarios
 from tests.faults.faults import FAULTS, befalls
-from tests.faults.scenarios import SCENARIOS
 
 
-def sweep(world, scenario, faults=FAULTS):
+def sweep(world, scenario):
     with contextmanager(scenario)(world) as (act, check):
         restore = world.snapshot()
         restore()
@@ -19,7 +23,7 @@ def sweep(world, scenario, faults=FAULTS):
         trials = [
             (number, fault)
             for number, call in enumerate(calls)
-            for fault in faults
+            for fault in FAULTS
             if befalls(fault, call) and not _between_shards(calls, number)
         ]
         for number, fault in trials:
@@ -40,6 +44,41 @@ def _between_shards(calls, number):
     return [call.operation for call in calls[max(number - 1, 0) : number + 2]] == ["Query"] * 3
 
 
-@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario.__name__)
+@pytest.mark.parametrize("scenario", scenarios.SCENARIOS, ids=lambda scenario: scenario.__name__)
 def test_no_single_fault_breaks_a_guarantee(faulty, scenario):
     sweep(faulty, scenario)
+
+
+def ignore_refused_messages(patch):
+    send = Queues.try_send
+    patch.setattr(Queues, "try_send", lambda *arguments: send(*arguments)[:0])
+
+
+def trust_unanswered_writes(patch):
+    write, hopeful = Table.try_write, {Outcome.UNKNOWN: Outcome.WRITTEN}
+    patch.setattr(Table, "try_write", lambda *a: [hopeful.get(one, one) for one in write(*a)])
+
+
+def keep_one_ticket(patch):
+    patch.setattr(steps, "next_revision", lambda revision: revision)
+
+
+def take_a_repeated_publish_as_done(patch):
+    patch.setattr(publish, "_finish_earlier", lambda *_: None)
+
+
+@pytest.mark.parametrize(
+    ("remove_safeguard", "scenario", "harm"),
+    [
+        (ignore_refused_messages, scenarios.publish_one, "pending for ever"),
+        (ignore_refused_messages, scenarios.first_attempts, "pending for ever"),
+        (trust_unanswered_writes, scenarios.attempt_before_its_row, "given up"),
+        (keep_one_ticket, scenarios.first_attempts, "a wait cut short"),
+        (take_a_repeated_publish_as_done, scenarios.publish_one, "lost"),
+    ],
+)
+def test_sweep_fails_without_a_safeguard(faulty, monkeypatch, remove_safeguard, scenario, harm):
+    remove_safeguard(monkeypatch)
+    with pytest.raises(AssertionError, match=harm) as caught:
+        sweep(faulty, scenario)
+    assert " at call " in caught.value.__notes__[0], "it must take a fault to show"

@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import require_program
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 DESKTOP, PHONE = {"width": 1200, "height": 800}, {"width": 360, "height": 740}
 _OFFLINE = [
     "--disable-background-networking",

@@ -76,26 +76,31 @@ def main(folder):
     brand = {"portal_name": "Ledgerly", "portal_color": "#4f46e5", "catalogs": ""}
     with World(public_url="https://127.0.0.1/live", **brand) as world, chromium() as browser:
         link, busy, gone, event = busy_day(world)
+        home = f"endpoints/{busy}"
         views = {
-            "overview": f"endpoints/{busy}",
-            "attempts": f"endpoints/{busy}/attempts",
-            "settings": f"endpoints/{busy}/settings",
-            "event": f"endpoints/{busy}/events/{event}",
-            "off": f"endpoints/{gone}",
-            "new": "endpoints/new",
-            "catalog": "catalog",
-            "explain": f"events?eventId={event}",
-            "list": "endpoints",
+            "overview": [home],
+            "attempts": [f"{home}/attempts"],
+            "recover": [home, "More filters", "Recover…"],
+            "settings": [f"{home}/settings"],
+            "event": [f"{home}/events/{event}"],
+            "off": [f"endpoints/{gone}"],
+            "new": ["endpoints/new"],
+            "edit": [f"{home}/edit", "Advanced", "Try it on a sample", "Add header", "Try filter"],
+            "catalog": ["catalog", "invoice.paid"],
+            "explain": [f"events?eventId={event}"],
+            "list": ["endpoints"],
         }
         for look, options in LOOKS.items():
             portal = Portal(browser, timezone_id="UTC", **options)
             portal.serve_from(world)
             portal.open(link)
-            for name, path in views.items():
+            for name, (path, *clicks) in views.items():
                 portal.go(path)
+                for text in clicks:
+                    portal.page.get_by_text(text).first.click()
                 portal.page.screenshot(path=folder / f"{name}-{look}.png", full_page=True)
                 if (name, look) == ("overview", "desktop"):
-                    top = {"x": 0, "y": 0, "width": DESKTOP["width"], "height": 930}
+                    top = {"x": 0, "y": 0, "width": DESKTOP["width"], "height": 898}
                     portal.page.screenshot(path=folder / "readme.png", full_page=True, clip=top)
 
 

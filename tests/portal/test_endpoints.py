@@ -164,6 +164,15 @@ def test_form_offers_only_what_the_format_and_the_scopes_allow(portal, root, tea
     assert [one["format"] for one in caller.pages("/v1/webhooks")] == ["rakesign"]
 
 
+def test_copy_selects_the_text_where_the_clipboard_is_refused(portal, root, team, owner, receiver):
+    endpoint = owner.endpoint(team, receiver.url(receiver.path()))
+    portal.context.grant_permissions([])
+    portal.open(link_for(root, owner), "endpoints", endpoint["id"], "settings")
+    portal.press("Copy")
+    portal.shows("Selected: copy it now")
+    assert root.http.get(portal.page.evaluate("getSelection().toString()")).json()["keys"]
+
+
 def test_saving_again_after_a_lost_answer_adds_one_endpoint(portal, root, owner, receiver):
     def lose_answer(route):
         root.http.post(

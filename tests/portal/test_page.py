@@ -1,5 +1,6 @@
 """The page as it is served: its policy, its branding, and who may frame it."""
 
+import json
 import re
 from pathlib import Path
 from typing import get_args
@@ -17,6 +18,7 @@ from tenterhook.portal import colors
 from tests.portal.browser import link_for
 from tests.support.api import Api
 from tests.support.receiver import Answer, Receiver
+from tests.support.stack import CHECKOUT
 
 SCRIPTS = Path(tenterhook.portal.__file__).parent / "scripts"
 NAME = 'Acme <b>"$x"</b>'
@@ -37,28 +39,30 @@ def branded(make_stack, host):
         yield Api(http, stack.root_key)
 
 
-def embed(portal, host, link, name):
-    listener = "<script>onmessage = (event) => (document.title = event.data.type)</script>"
-    page = f'{listener}<iframe src="{link}" width="1000" height="700"></iframe>'
+def embed(portal, host, name, new_link):
+    """The manual's host page, with `new_link` as its backend."""
+    page = re.search(r"```html\n(.*?)```", (CHECKOUT / "docs/portal.md").read_text(), re.S)[1]
+    host.script(
+        "/webhook-portal-link", lambda _: Answer(body=json.dumps({"url": new_link()}).encode())
+    )
     path = host.path(Answer(200, {"Content-Type": "text/html"}, page.encode()))
     portal.page.goto(host.url(path, name))
     return portal.page.frame_locator("iframe")
 
 
-def test_named_origin_may_frame_the_portal_and_hears_when_its_link_ends(portal, branded, host):
-    owner = branded.principal("integration", ["acme"])
-    frame = embed(portal, host, link_for(branded, owner) + "&theme=dark", "localhost")
+def test_named_origin_may_frame_the_portal_and_renew_its_link(portal, branded, host):
+    first, second = (branded.principal(role, ["acme"]) for role in ("integration", "admin"))
+    links = [link_for(branded, one) + "&theme=dark" for one in (second, first)]
+    frame = embed(portal, host, "localhost", links.pop)
     expect(frame.get_by_text("No endpoints yet")).to_be_visible()
     expect(frame.get_by_role("banner")).to_contain_text(NAME)
     expect(frame.locator("html")).to_have_css("color-scheme", "dark")
     add = frame.get_by_role("link", name="Add endpoint")
     expect(add).to_have_css("background-color", "rgb(255, 230, 0)")
 
-    branded.expect(204, "DELETE", f"/v1/principals/{owner.id}")
+    branded.expect(204, "DELETE", f"/v1/principals/{first.id}")
     add.click()
-    expect(portal.page).to_have_title("tenterhook.portal.expired")
-    renewed = link_for(branded, branded.principal("integration", ["acme"]))
-    portal.page.locator("iframe").evaluate("(frame, link) => (frame.src = link)", renewed)
+    expect(frame.get_by_role("banner")).to_contain_text("admin")
     expect(frame.get_by_text("No endpoints yet")).to_be_visible()
 
 
@@ -66,8 +70,11 @@ def test_named_origin_may_frame_the_portal_and_hears_when_its_link_ends(portal, 
 def test_no_other_origin_may_frame_it(portal, root, host, request, service, name):
     api = request.getfixturevalue(service)
     link = link_for(api, api.principal("integration", ["framed"]))
-    with portal.page.expect_event("requestfailed") as refused:
-        embed(portal, host, link, name)
+    with (
+        portal.page.expect_event("requestfailed") as refused,
+        portal.page.expect_console_message(lambda message: "frame-ancestors" in message.text),
+    ):
+        embed(portal, host, name, lambda: link)
     assert refused.value.failure == "net::ERR_BLOCKED_BY_RESPONSE"
     assert not any("/v1/" in one.url for one in portal.requests)
     portal.faults.clear()

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from tests.portal.browser import DESKTOP, PHONE, link_for
+from tests.portal.browser import PHONE, link_for
 from tests.support.api import unique
 from tests.support.receiver import Answer
 
+NARROWEST_DESKTOP = {"width": 720, "height": 800}
 MARKUP = "</pre></script><img src=x onerror=alert(1)><b id=planted>\"'&amp;"
 NAME = MARKUP + "W" * 120
 DATA = (
@@ -24,7 +25,7 @@ def publish_text(root, team, type, data):
 
 @pytest.fixture(scope="module")
 def hostile(root, receiver):
-    team, type = unique("team"), unique("odd")
+    team, type = unique("team" * 25), unique("odd" * 25)
     definition = {"description": MARKUP, "example": {MARKUP: MARKUP}}
     root.expect(200, "PUT", f"/v1/event-types/{type}", definition)
     admin = root.principal("admin", [team, "another"])
@@ -55,7 +56,7 @@ def hostile(root, receiver):
 
 def check(portal, name):
     assert portal.page.locator("#planted, img").count() == 0, name
-    portal.page.set_viewport_size(DESKTOP)
+    portal.page.set_viewport_size(NARROWEST_DESKTOP)
     portal.page.emulate_media(color_scheme="light")
     assert (portal.violations(), portal.overflow()) == ([], 0), name
     portal.page.set_viewport_size(PHONE)

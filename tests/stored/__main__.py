@@ -10,11 +10,9 @@ import json
 from pathlib import Path
 from unittest import mock
 
-from tenterhook.model.messages import Notice, encode
 from tenterhook.model.time import HOUR, MINUTE, iso
 from tenterhook.store.layout import VERSION
-from tests.support.simulated_aws import Queued
-from tests.support.world import DELIVERIES, World
+from tests.support.world import World
 
 DATA = {"id": "in_1", "total": 9007199254740993, "city": "Łódź 🎉"}
 FORMATS = ("rakesign", "macaaw", "standard")
@@ -38,14 +36,15 @@ def record(world):
     crm.expect(200, "POST", f"/v1/webhooks/{working['id']}/secret")
     root.expect(202, "POST", "/v1/signing-keys/rotate")
     world.sweep("cleanup")
+    root.endpoint("left", url(410), ["invoice.paid"], "standard")
+    root.publish("left", "invoice.paid", DATA)
+    world.run()  # Its notices stay queued.
 
     root.publish("acme", "invoice.paid", DATA, eventId="queued")
     crm.change(paused, disabled=False)
     crm.expect(202, "POST", f"/v1/webhooks/{paused['id']}/recover", {"since": iso(start)})
     root.expect(201, "POST", "/v1/portal-links", {"principalId": crm.id})
     root.expect(202, "DELETE", "/v1/teams/gone")
-    notice = Notice("acme", "tenterhook.endpoint.failing", {"teamId": "acme"})
-    world.aws.queues[DELIVERIES].append(Queued(encode(notice), world.clock.now()))
     with mock.patch("tenterhook.publishing.publish._MOST_INLINE", 0):
         root.publish("acme", "invoice.paid", DATA, eventId="by-job")
 

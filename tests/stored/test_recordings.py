@@ -71,4 +71,4 @@ def test_queued_and_waiting_deliveries_go_out_with_the_stored_secrets(world, nam
     assert post.headers["webhook-signature"] == signed
     assert json.loads(post.body)["data"]["total"] == 9007199254740993
     assert world.root.get("/v1/teams/gone/erasure")["status"] == "done"
-    assert ("tenterhook.endpoint.failing", {"teamId": "acme"}) in world.aws.bus
+    assert dict(world.aws.bus)["tenterhook.endpoint.disabled"]["teamId"] == "left"

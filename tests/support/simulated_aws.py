@@ -55,6 +55,7 @@ class SimulatedAws:
         #: Stands between a client and AWS: `intercept(call, perform)` fills in the call's answer.
         self.intercept = lambda call, perform: perform(call)
         self._delivery_queue = delivery_queue
+        self._execution_names = set()
         self._lock = threading.RLock()
 
     def session(self):
@@ -95,6 +96,9 @@ class SimulatedAws:
             with self._lock:
                 call.status, call.response = 200, simulated(**call.request) or {}
         else:
+            if call.operation == "BatchExecuteStatement":
+                keys = [_key_of(statement) for statement in call.request["Statements"]]
+                assert 1 <= len(set(keys)) == len(keys) <= 25
             call.status, call.response = _ask_dynamodb(call.operation, call.request)
 
     def _answer(self, request, **_):
@@ -108,7 +112,9 @@ class SimulatedAws:
 
     def _SendMessage(self, QueueUrl, MessageBody, DelaySeconds=0, MessageAttributes=None, **rest):
         assert 0 <= DelaySeconds <= 900
-        assert _SQS_TEXT.fullmatch(MessageBody) and len(MessageBody.encode()) <= 2**20
+        attributes = (MessageAttributes or {}).items()
+        text = MessageBody + "".join(name + "".join(one.values()) for name, one in attributes)
+        assert _SQS_TEXT.fullmatch(text) and len(text.encode()) <= 2**20
         assert re.fullmatch("[!-~]{1,128}", rest.get("MessageGroupId", "-"))
         visible_at = self.clock.now() + DelaySeconds * SECOND
         self.queues[QueueUrl].append(Queued(MessageBody, visible_at, MessageAttributes or {}))
@@ -136,8 +142,13 @@ class SimulatedAws:
             if one.id in timeouts:
                 one.visible_at = self.clock.now() + timeouts[one.id] * SECOND
 
-    def _StartExecution(self, input, **_):
+    def _StartExecution(self, input, name=None, **_):
         assert len(input.encode()) <= 256 * 1024
+        if name:
+            assert re.fullmatch("[A-Za-z0-9_-]{1,80}", name)
+            if name in self._execution_names:
+                return
+            self._execution_names.add(name)
         wait = json.loads(input)
         self.executions.append((self.clock.now() + wait["seconds"] * SECOND, wait["body"]))
 
@@ -148,6 +159,13 @@ class SimulatedAws:
 
     def _GetSecretValue(self, SecretId):
         return {"SecretString": self.secrets[SecretId]}
+
+
+def _key_of(statement):
+    """The key comes first in an insert's values, and in any other statement's condition."""
+    before, where, _ = statement["Statement"].partition(" WHERE ")
+    start = before.count("?") if where else 0
+    return json.dumps(statement["Parameters"][start : start + 2])
 
 
 def _ask_dynamodb(operation, request):

@@ -137,9 +137,8 @@ def test_the_real_resolver_and_connector_reach_an_allowed_receiver(
 
 
 def test_a_missing_authority_file_is_our_fault(network, tmp_path):
-    sender = Sender(Guard(resolver=network.resolve), tmp_path / "gone.pem", network.connect)
     with pytest.raises(RuntimeError, match=r"gone\.pem"):
-        sender.send(post("/"))
+        Sender(Guard(resolver=network.resolve), tmp_path / "gone.pem", network.connect)
 
 
 @pytest.mark.parametrize("stage", ["look-up", "connection"])

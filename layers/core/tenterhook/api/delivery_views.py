@@ -5,37 +5,37 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from tenterhook.api.paging import Time, View
+from tenterhook.api.paging import HttpStatus, Time, View, Yes
 from tenterhook.model.deliveries import Delivery, Reason, Status
-from tenterhook.model.fields import EventName
+from tenterhook.model.fields import EventName, TypeName
 from tenterhook.model.time import iso, iso_or_none
 from tenterhook.model.wire import ErrorCode
 
 
 class AttemptView(View, frozen=True, kw_only=True):
     event_id: EventName
-    type: str
+    type: TypeName
     attempt: Annotated[int, Meta(description="From 1; a replay starts again.")]
     replay: bool
     attempted_at: Time
-    response_status: int | None
-    ok: bool
+    response_status: HttpStatus | None
+    ok: Yes
     error: ErrorCode | None
-    error_detail: Annotated[str | None, Meta(examples=["the certificate has expired"])]
+    error_detail: Annotated[str | None, Meta(description="The cause, in a few words.")]
     duration_ms: int
 
 
 class DeliveryState(View, frozen=True, kw_only=True):
     event_id: EventName
-    type: str
-    status: Status
+    type: TypeName
+    status: Annotated[Status, Meta(examples=["succeeded"])]
     reason: Reason | None
     replay: bool
     created_at: Time
-    next_attempt_at: Time | None
+    next_attempt_at: Annotated[Time | None, Meta(examples=[None])]
     last_attempt_at: Time | None
     #: Of the last attempt.
-    response_status: int | None
+    response_status: HttpStatus | None
     error: ErrorCode | None
 
 

@@ -48,10 +48,11 @@ def _call(services: Services, route: Route, parameters: dict[str, str], request:
     arguments = _arguments(route, parameters, request)
     result = route.handler(call, **arguments)
     if route.audited and route.method != "GET":
-        line = {"actor": caller.id.name or None, "role": caller.role}
+        line: dict[str, object] = {"actor": caller.id.name or None, "role": caller.role}
         line |= {"method": route.method, "route": route.path}
         line |= {f"path_{name}": arguments[name] for name in parameters}
-        logger.info("audit", extra={**line, **_fields_set(arguments.get("body")), **call.audit})
+        line["fields"] = _fields_set(arguments.get("query")) + _fields_set(arguments.get("body"))
+        logger.info("audit", extra=line | call.audit)
     return result
 
 
@@ -76,13 +77,13 @@ def may_be_empty(route: Route) -> bool:
     return route.method != "PATCH" and not any(field.required for field in fields)
 
 
-def _fields_set(body: msgspec.Struct | None) -> dict[str, object]:
+def _fields_set(body: msgspec.Struct | None) -> list[str]:
     """Names only: values may be secrets or URLs."""
     if body is None:
-        return {}
+        return []
     fields = msgspec.structs.fields(body)
     values = ((field, getattr(body, field.name)) for field in fields)
-    return {"fields": [f.encode_name for f, value in values if value not in (f.default, Raw())]}
+    return [f.encode_name for f, value in values if value not in (f.default, Raw())]
 
 
 def _problem(problem: Problem) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from tenterhook.api.gateway import may_be_empty
 from tenterhook.api.routing import IDEMPOTENCY_KEY, Document, Route
 
 _REFERENCE = "#/components/schemas/{name}"
+_PLAIN = {"string": "text", "integer": 1, "boolean": False}
 _PROBLEMS: dict[type[errors.Problem], str] = {
     errors.NotJson: "The body is not JSON: it is empty.",
     errors.Unauthorized: "The key is unknown, revoked or expired.",
@@ -167,18 +168,24 @@ def _problem(kind: type[errors.Problem], detail: str) -> dict[str, Any]:
 
 
 def _example(schema: dict[str, Any], components: dict[str, Any]) -> object:
-    """A value with the required fields, from the examples that the types carry."""
+    """A value with the required fields, or else with one, from the examples that types carry."""
     if "$ref" in schema:
         return _example(components[schema["$ref"].rpartition("/")[2]], components)
     if choices := schema.get("examples") or schema.get("enum"):
         return choices[0]
     if "anyOf" in schema:
-        return _example(schema["anyOf"][0], components)
+        return _example(schema["anyOf"][0], components) if _has_example(schema) else None
     if "items" in schema:
         return [_example(schema["items"], components)]
-    plain = {"string": "text", "integer": 1, "boolean": True}.get(str(schema.get("type")))
-    required = schema.get("required", [])
-    return plain or {name: _example(schema["properties"][name], components) for name in required}
+    if (kind := str(schema.get("type"))) in _PLAIN:
+        return _PLAIN[kind]
+    fields = schema.get("properties", {})
+    shown = schema.get("required") or [name for name in fields if _has_example(fields[name])][:1]
+    return {name: _example(fields[name], components) for name in shown}
+
+
+def _has_example(schema: dict[str, Any]) -> bool:
+    return any("examples" in one for one in (schema, *schema.get("anyOf", ())))
 
 
 def _camel(name: str) -> str:

@@ -18,6 +18,8 @@ Limit = Annotated[int, Meta(ge=1, le=250)]
 Time = Annotated[
     str, Meta(extra_json_schema={"format": "date-time"}, examples=["2026-10-24T15:00:00.000Z"])
 ]
+HttpStatus = Annotated[int, Meta(examples=[200])]
+Yes = Annotated[bool, Meta(examples=[True])]
 
 
 class View(Struct, frozen=True, kw_only=True, rename="camel"):

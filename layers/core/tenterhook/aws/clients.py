@@ -1,5 +1,7 @@
 """AWS clients, each made on first use, and the translation of their errors."""
 
+import functools
+import ssl
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +10,7 @@ from typing import Any, TypeVar
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.httpsession import create_urllib3_context, get_cert_path
 
 from tenterhook.errors import Unavailable
 
@@ -46,7 +49,11 @@ class Clients:
         # Sessions are not thread-safe; the clients that they make are.
         with self._lock:
             if service not in self._clients:
-                self._clients[service] = self._session.client(service, config=_CONFIG)
+                client = self._session.client(service, config=_CONFIG)
+                # botocore has no setting for its TLS context.
+                http = client._endpoint.http_session
+                http._manager.connection_pool_kw["ssl_context"] = _tls(get_cert_path(http._verify))
+                self._clients[service] = client
             return self._clients[service]
 
     def call(self, service: str, operation: str, **request: Any) -> Any:
@@ -58,6 +65,16 @@ class Clients:
             raise AwsError(operation, code, reasons) from None
         except BotoCoreError as error:
             raise AwsError(operation, type(error).__name__) from None
+
+
+@functools.cache
+def _tls(authorities: str) -> ssl.SSLContext:
+    """botocore's own context, but loaded once. Left alone, it parses the authorities again for
+    each connection, which takes several times the CPU of the handshake."""
+    context: ssl.SSLContext = create_urllib3_context()
+    context.load_verify_locations(authorities)
+    context.load_verify_locations = lambda *_: None  # type: ignore[method-assign]
+    return context
 
 
 def in_parallel(call: Callable[[T], U], items: Sequence[T]) -> list[U]:

@@ -1,6 +1,7 @@
 """Sending to the queues, at once or after a wait, and taking from them."""
 
 import json
+import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -138,11 +139,14 @@ class Queues:
             "group": first.team,
             "body": encode(Waited(first.team, tuple(group))),
         }
-        machine = self._settings.wait_state_machine_arn
+        request = {
+            "stateMachineArn": self._settings.wait_state_machine_arn,
+            # With a name, a call that the SDK repeats starts no second execution.
+            "name": str(uuid.uuid4()),
+            "input": json.dumps(wait),
+        }
         try:
-            self._aws.call(
-                "stepfunctions", "start_execution", stateMachineArn=machine, input=json.dumps(wait)
-            )
+            self._aws.call("stepfunctions", "start_execution", **request)
         except Unavailable as error:
             log_fault(error)
             return group

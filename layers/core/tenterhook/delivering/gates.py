@@ -74,7 +74,7 @@ def _through_circuit(services: Services, dues: Sequence[Due]) -> tuple[list[Due]
         free = due.event.type == TEST_TYPE or not holds.circuit_hold(due.delivery)
         (passing if free else held).append(due)
     if held and not passing and endpoint.health.probing_until <= now:
-        lease = replace(endpoint.health, probing_until=now + (hop_seconds(endpoint) + 1) * SECOND)
+        lease = replace(endpoint.health, probing_until=now + hop_seconds(endpoint) * SECOND)
         if leased := services.table.save(endpoint, replace(endpoint, health=lease)):
             # The one with the most rungs left can best afford to fail.
             probe = min(held, key=lambda due: len(due.delivery.attempts))

@@ -37,6 +37,8 @@ class Idle(Enum):
     STALE = "stale"
     #: The step that queued it is not written yet, and may never be.
     AHEAD = "ahead"
+    #: Its team was erased, perhaps before its row was written.
+    ERASED = "erased"
 
 
 def load(rights: Rights, messages: Sequence[Deliver]) -> None:
@@ -53,11 +55,11 @@ def load(rights: Rights, messages: Sequence[Deliver]) -> None:
 def check(rights: Rights, message: Deliver, now: int, keep: int) -> Due | Step | Idle:
     delivery, event = rights.get(message.id), _event(rights, message)
     endpoint = rights.get(message.id.endpoint)
+    if endpoint is None and rights.get(ErasureId(message.team)):
+        return Idle.ERASED
     unwritten = delivery is None
     if delivery is None:
         if event is None or message.id.at + keep <= now:
-            return Idle.STALE
-        if endpoint is None and _erased(rights, message):
             return Idle.STALE
         delivery = new_delivery(message.id, event)
     if delivery.status != "pending":
@@ -82,11 +84,6 @@ def _guessed(message: Deliver) -> Iterator[Id[Any]]:
 
 def _event(rights: Rights, message: Deliver) -> Event | None:
     return message.event or rights.get(message.id.event)
-
-
-def _erased(rights: Rights, message: Deliver) -> bool:
-    erasure = rights.get(ErasureId(message.team))
-    return erasure is not None and erasure.started_at >= message.id.at
 
 
 def _filtered(endpoint: Endpoint, event: Event) -> Cancellation | None:

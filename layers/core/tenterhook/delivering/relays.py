@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tenterhook.aws.queues import LONGEST_DELAY
-from tenterhook.errors import Unavailable
+from tenterhook.delivering import watch
 from tenterhook.model.messages import Deliver, FanOut, Message, Notice, Waited
 from tenterhook.publishing.launch import first_deliveries, launch, note_missed, unlaunched
 from tenterhook.services import Services
@@ -20,8 +20,7 @@ def relay(services: Services, message: Message) -> None:
                 launch(services, unlaunched(services, first_deliveries([event]), patient=False))
                 note_missed(services, [event])
         case Notice():
-            if services.bus.try_put([message]):
-                raise Unavailable("The event bus did not take a notice.")
+            watch.announce(services, message)
         case _:
             services.queues.send([message])
 

@@ -1,37 +1,69 @@
-"""Keeping an endpoint's health, and telling the platform what changed."""
+"""Keeping an endpoint's health, and telling the platform what changed.
 
-from collections.abc import Callable, Sequence
+As with a delivery's step, the message comes before the write. A notice is queued under a mark,
+and goes to the bus once the endpoint carries that mark. So a crash loses no notice, and of many
+workers that see the same change only the one that writes it is heard.
+"""
 
-from tenterhook.errors import Unavailable
-from tenterhook.log import log_fault
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from tenterhook.aws.queues import LONGEST_DELAY
 from tenterhook.model.deliveries import Delivery
 from tenterhook.model.endpoints import Endpoint
 from tenterhook.model.messages import Notice
+from tenterhook.model.record import generation, next_revision
+from tenterhook.model.time import SECOND
 from tenterhook.rules import health
 from tenterhook.services import Services
+
+#: More than an endpoint gets in an hour.
+_MARKS = 16
 
 
 def update(
     services: Services, endpoint: Endpoint, change: Callable[[Endpoint], health.Told]
 ) -> Endpoint:
-    """Apply a change to the endpoint as it now is. Only the worker that makes it announces it."""
-    notices: list[Notice] = []
+    """Apply a change to the endpoint as it now is."""
 
     def apply(current: Endpoint) -> Endpoint:
-        changed, notices[:] = change(current)
-        return changed
+        changed, notices = change(current)
+        if not notices:
+            return changed
+        mark = next_revision(current.rev)
+        services.queues.send([replace(notice, mark=mark) for notice in notices], SECOND)
+        marks = (*changed.health.marks, mark)[-_MARKS:]
+        return replace(changed, health=replace(changed.health, marks=marks))
 
-    saved = services.table.edit(endpoint, apply)
-    if saved and notices:
-        services.queues.try_send(services.bus.try_put(notices))
-    return saved or endpoint
+    return services.table.edit(endpoint, apply) or endpoint
 
 
-def report(services: Services, endpoint: Endpoint | None, recorded: Sequence[Delivery]) -> None:
-    """Announce the deliveries that ended badly. They are recorded already, so this cannot fail."""
-    ended = [delivery for delivery in recorded if delivery.status in ("failed", "cancelled")]
-    if endpoint and ended:
-        try:
-            update(services, endpoint, lambda e: health.report(e, ended, services.clock.now()))
-        except Unavailable as error:
-            log_fault(error)
+def report(services: Services, endpoint: Endpoint | None, ending: Iterable[Delivery]) -> None:
+    """Tell of those that are about to be recorded as failed or cancelled."""
+    badly = [delivery for delivery in ending if delivery.status in ("failed", "cancelled")]
+    if endpoint and badly:
+        update(services, endpoint, lambda e: health.report(e, badly, services.clock.now()))
+
+
+def announce(services: Services, notice: Notice) -> None:
+    """Put a queued notice on the bus if what it says has come true, or wait a while for that."""
+    endpoint = services.table.get(notice.endpoint)
+    if endpoint is None:
+        return
+    marks = endpoint.health.marks
+    # One that was held up until its mark is forgotten is better told twice than never.
+    marked = notice.mark in marks or (len(marks) == _MARKS and notice.mark < marks[0])
+    if not marked and generation(endpoint.rev) >= generation(notice.mark):
+        return  # A rival's write took its place.
+    if marked and _is_recorded(services, notice):
+        services.bus.put(notice)
+    elif (age := services.clock.now() - notice.at) < LONGEST_DELAY:
+        services.queues.send([notice], max(age, SECOND))
+
+
+def _is_recorded(services: Services, notice: Notice) -> bool:
+    if notice.delivery is None:
+        return True
+    row = services.table.get(notice.delivery)
+    return row is not None and row.reason == notice.detail["reason"]

@@ -21,6 +21,7 @@ from tenterhook.rights import Rights
 from tenterhook.rules import health
 from tenterhook.rules.holds import HORIZON
 from tenterhook.services import Services
+from tenterhook.store.changes import Delete
 from tenterhook.store.table import Outcome
 
 #: Time kept back for recording what was sent.
@@ -95,6 +96,8 @@ class _Batch:
                 verdict = loading.check(self._rights, message, now, keep)
                 if verdict is loading.Idle.AHEAD:
                     self.failed.add(source)
+                elif verdict is loading.Idle.ERASED:
+                    self._services.table.write([Delete(message.id)])
                 elif verdict is not loading.Idle.STALE:
                     self._sources[message.id].append(source)
                     if len(self._sources[message.id]) > 1:
@@ -112,7 +115,7 @@ class _Batch:
         parcels, held = [], []
         for group in by_endpoint.values():
             with self._handing_back(self._behind(group)):
-                self._require_time(HORIZON + gates.longest_post(group[0].endpoint))
+                self._require_time(0)
                 admitted, steps = gates.admit(self._services, group)
                 parcels += admitted
                 held += steps
@@ -123,6 +126,7 @@ class _Batch:
         for parcel in parcels:
             with self._handing_back(self._behind(parcel.dues)):
                 post = sending.prepare(self._services, self._rights, parcel)
+                self._require_time(HORIZON + gates.longest_post(parcel.endpoint))
                 flying[_threads.submit(sending.send, self._services, parcel, post)] = parcel
         return flying
 
@@ -154,28 +158,30 @@ class _Batch:
             answered=endpoint.id in self._answered,
             now=services.clock.now(),
         )
-        # Health can wait for the next attempt, except that after a 410 there may be none.
-        gone = [step for step in steps if step.after.reason == "gone"]
-        with self._handing_back(id for step in gone for id in self._sources[step.before.id]):
-            latest = self._endpoints.get(endpoint.id, endpoint)
-            self._endpoints[endpoint.id] = watch.update(services, latest, observe)
-            return steps
-        return [step for step in steps if step not in gone]
+        # Before the rows, as no attempt may follow to make up for a lost 410 or a lost success.
+        latest = self._endpoints.get(endpoint.id, endpoint)
+        self._endpoints[endpoint.id] = watch.update(services, latest, observe)
+        return steps
 
     def _record(self, steps: Sequence[Step]) -> None:
-        if not steps:
-            return
-        with self._handing_back(id for step in steps for id in self._sources[step.before.id]):
-            outcomes = commit(self._services, steps)
-            recorded = defaultdict(list)
-            for step in steps:
-                if outcomes[step.before.id] is Outcome.UNKNOWN:
-                    self.failed.update(self._sources[step.before.id])
-                elif outcomes[step.before.id] is Outcome.WRITTEN:
-                    recorded[step.before.id.endpoint].append(step.after)
-            for id, deliveries in recorded.items():
+        by_endpoint = defaultdict(list)
+        for step in steps:
+            by_endpoint[step.before.id.endpoint].append(step)
+        reported = []
+        for id, group in by_endpoint.items():
+            with self._handing_back(self._behind_steps(group)):
                 endpoint = self._endpoints.get(id) or self._rights.get(id)
-                watch.report(self._services, endpoint, deliveries)
+                watch.report(self._services, endpoint, (step.after for step in group))
+                reported += group
+        if not reported:
+            return
+        with self._handing_back(self._behind_steps(reported)):
+            for delivery, outcome in commit(self._services, reported).items():
+                if outcome is Outcome.UNKNOWN:
+                    self.failed.update(self._sources[delivery])
+
+    def _behind_steps(self, steps: Sequence[Step]) -> Iterator[str]:
+        return (source for step in steps for source in self._sources[step.before.id])
 
     def _behind(self, dues: Sequence[loading.Due]) -> Iterator[str]:
         return (source for due in dues for source in self._sources[due.delivery.id])

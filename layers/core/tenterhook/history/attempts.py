@@ -18,6 +18,7 @@ from tenterhook.store.queries import Span, timeline
 
 #: Deliveries that one request reads before it settles for a short page.
 _SEARCHED = 5000
+_AHEAD = 100
 
 
 class Listed(NamedTuple):
@@ -32,7 +33,8 @@ def page(
 ) -> tuple[list[Listed], str | None]:
     """A page, and the position that the next one starts after."""
     span = Span().past(before)
-    prompt = _prompt(services, endpoint, span, limit + 1)
+    # Reading ahead often takes in one more published batch, which is cheaper in the same call.
+    prompt = _prompt(services, endpoint, span, limit + 1 + _AHEAD)
     filed = _filed(services, endpoint, span, limit + 1)
     found: list[Listed] = []
     now = services.clock.now()

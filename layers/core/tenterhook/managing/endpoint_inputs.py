@@ -35,6 +35,7 @@ _OURS = re.compile(
 
 Url = Annotated[str, Meta(description="Public HTTPS.", examples=["https://example.com/hooks"])]
 Events = Annotated[tuple[TypePattern, ...], Meta(min_length=1, max_length=100)]
+FormatName = Annotated[str, Meta(extra_json_schema={"enum": list(FORMATS)}, examples=["standard"])]
 SecretText = Annotated[str, Meta(max_length=512, description="Bring your own secret.")]
 Filter = Annotated[
     str,
@@ -83,7 +84,7 @@ class NewEndpoint(_Settable, frozen=True, kw_only=True):
     team_id: TeamId
     events: Events
     id: UUID | None = None
-    format: Annotated[str, Meta(extra_json_schema={"enum": list(FORMATS)})] | None = None
+    format: FormatName | None = None
     sandbox: bool = False
 
 

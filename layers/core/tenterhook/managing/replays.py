@@ -45,8 +45,8 @@ def replay(
     allowances.spend(services, endpoint, "replays")
     if claimed := claim(services, rights, endpoint, event, key, wanted):
         id, is_new = claimed
-        planned = {id: renewed(services, [event])[0] if is_new else event}
-        launch(services, planned if is_new else unlaunched(services, planned))
+        if is_new or unlaunched(services, {id: event}):
+            launch(services, {id: renewed(services, [event])[0]})
 
 
 def switched_off() -> Conflict:

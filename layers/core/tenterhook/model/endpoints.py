@@ -44,6 +44,8 @@ class Health(Struct, frozen=True, omit_defaults=True):
     probing_until: int = 0
     notice_hour: int = 0
     notices: int = 0
+    #: The marks of its latest notices, oldest first.
+    marks: tuple[int, ...] = ()
 
 
 class Endpoint(Record, frozen=True, kw_only=True):

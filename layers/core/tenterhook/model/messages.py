@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from tenterhook.model.chores import ErasureId, RecoveryId
 from tenterhook.model.deliveries import DeliveryId
+from tenterhook.model.endpoints import EndpointId
 from tenterhook.model.events import Event, EventId
 
 
@@ -49,11 +50,19 @@ class FanOut(_Message, frozen=True, tag="fan-out.1"):
 
 
 class Notice(_Message, frozen=True, tag="notice.1"):
-    """An operational event. It is queued only when the bus did not take it at once."""
+    """An operational event, which counts once its endpoint carries its mark."""
 
-    team: str
+    endpoint: EndpointId
     type: str
+    at: int
     detail: dict[str, Any]
+    #: The delivery whose end it tells of.
+    delivery: DeliveryId | None = None
+    mark: int = 0
+
+    @property
+    def team(self) -> str:
+        return self.endpoint.team
 
 
 class Recover(_Message, frozen=True, tag="recover.1"):

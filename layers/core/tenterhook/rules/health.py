@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from tenterhook.formats import FORMATS
-from tenterhook.model.deliveries import Attempt, Delivery
+from tenterhook.model.deliveries import Attempt, Delivery, DeliveryId
 from tenterhook.model.endpoints import DisabledReason, Endpoint
 from tenterhook.model.events import TEST_TYPE
 from tenterhook.model.messages import Notice
@@ -40,7 +40,9 @@ def observe(endpoint: Endpoint, seen: Sequence[Seen], answered: bool, now: int) 
         return _switch_off(endpoint, "gone", now)
 
     hangs = not answered and any(one.attempt.error == "timeout" for one in seen)
-    health = replace(endpoint.health, unresponsive=hangs, probing_until=0)
+    # A timeout leaves the lease to run out: it may be another worker's, whose probe is under way.
+    lease = endpoint.health.probing_until if hangs else 0
+    health = replace(endpoint.health, unresponsive=hangs, probing_until=lease)
     announced = 0 < health.failing_since <= health.announced_at
     counted = [one for one in seen if one.delivery.type != TEST_TYPE]
     news = None
@@ -76,6 +78,7 @@ def report(endpoint: Endpoint, ended: Sequence[Delivery], now: int) -> Told:
             endpoint,
             f"delivery.{delivery.status}",
             now,
+            delivery.id,
             eventId=delivery.id.event_id,
             eventType=delivery.type,
             reason=delivery.reason,
@@ -93,6 +96,9 @@ def _switch_off(endpoint: Endpoint, reason: DisabledReason, now: int) -> Told:
     return endpoint, [_notice(endpoint, "endpoint.disabled", now, reason=reason)]
 
 
-def _notice(endpoint: Endpoint, name: str, now: int, **detail: object) -> Notice:
+def _notice(
+    endpoint: Endpoint, name: str, now: int, delivery: DeliveryId | None = None, /, **more: object
+) -> Notice:
     about = {"teamId": endpoint.id.team, "endpointId": endpoint.uuid, "ownerId": endpoint.owner}
-    return Notice(endpoint.id.team, f"tenterhook.{name}", {**about, "at": iso(now), **detail})
+    detail = {**about, "at": iso(now), **more}
+    return Notice(endpoint.id, f"tenterhook.{name}", now, detail, delivery)

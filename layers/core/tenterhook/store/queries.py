@@ -1,6 +1,7 @@
 """Reading records in order: a partition, an endpoint's sharded history, an index, the table."""
 
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -134,7 +135,8 @@ def _merged(
         return iter(())
     source = {"IndexName": index} if index else {"ConsistentRead": True}
     # Shards fill unevenly; reading a little more than a fair share usually saves a second call.
-    share = expected if len(partitions) == 1 else expected * 3 // (2 * len(partitions)) + 5
+    fair = expected // len(partitions)
+    share = expected if len(partitions) == 1 else fair + 2 * math.isqrt(fair) + 5
 
     def read(name: str, limit: int, **start: Item) -> Any:
         bounds = {":after": {"S": span.after}, ":before": {"S": span.before}}

@@ -4,8 +4,8 @@ import socket
 import ssl
 from collections.abc import Callable
 from pathlib import Path
-from threading import Lock
 
+import certifi
 from urllib3.util import create_urllib3_context
 
 from tenterhook.transport.addresses import Address
@@ -30,22 +30,20 @@ def tcp_connector(address: str, port: int, seconds: float) -> socket.socket:
 class Dialer:
     def __init__(self, guard: Guard, ca_file: Path | None, connector: Connector) -> None:
         self._guard = guard
-        self._ca_file = ca_file
         self._connector = connector
-        self._context: ssl.SSLContext | None = None
-        self._context_lock = Lock()
+        # Loading the authorities costs more than several handshakes, so it is done once.
+        self._context = _tls_context(ca_file)
 
     def dial(self, origin: Origin, deadline: Deadline) -> socket.socket:
         """Connect by address, so that no second look-up can give another answer."""
         addresses = self._guard.addresses(origin, deadline.left())
         if origin.scheme == "http":
             return self._connect(addresses, origin.port, deadline)
-        context = self._shared_context()
         # Wrapping takes the descriptor over, so `with` closes it only if that is not reached.
         with self._connect(addresses, origin.port, deadline) as plain:
             # Python holds the whole handshake to one timeout.
             plain.settimeout(deadline.left())
-            return context.wrap_socket(plain, server_hostname=origin.host)
+            return self._context.wrap_socket(plain, server_hostname=origin.host)
 
     def _connect(self, addresses: list[Address], port: int, deadline: Deadline) -> socket.socket:
         # IPv4 goes first: Lambda has no IPv6 route outside a VPC.
@@ -59,17 +57,8 @@ class Dialer:
                     raise
         return self._connector(str(last), port, deadline.left())
 
-    def _shared_context(self) -> ssl.SSLContext:
-        """Loading the authorities costs more than several handshakes, so it is done once."""
-        with self._context_lock:
-            if self._context is None:
-                self._context = _tls_context(self._ca_file)
-            return self._context
-
 
 def _tls_context(ca_file: Path | None) -> ssl.SSLContext:
-    import certifi  # A function that never sends does not pay for this import.
-
     context = create_urllib3_context()
     # Set on Python 3.13 only, where it refuses private authorities that other clients accept.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT

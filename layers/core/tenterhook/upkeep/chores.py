@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from tenterhook.aws.queues import Received
 from tenterhook.log import log_fault
 from tenterhook.model.messages import Erase, Message, Recover, decode
+from tenterhook.model.time import MINUTE
 from tenterhook.services import Services
 from tenterhook.upkeep import erasure, recovery
 
@@ -23,7 +26,7 @@ def work(services: Services, received: Sequence[Received], stop_by: int) -> list
 
 
 def _run(services: Services, message: Message, stop_by: int) -> None:
-    """Each turn saves its progress before it queues the next, so the chain is finite."""
+    """The next turn is queued only after somebody has saved progress, so the chain is finite."""
     match message:
         case Recover():
             pages = recovery.pages(services, message.id)
@@ -32,7 +35,8 @@ def _run(services: Services, message: Message, stop_by: int) -> None:
         case _:
             services.queues.send([message])
             return
-    for _ in pages:
-        if services.clock.now() >= stop_by:
-            services.queues.send([message])
+    for saved in pages:
+        if not saved or services.clock.now() >= stop_by:
+            # Who loses a page to a rival stands by, in case the rival's message was this very one.
+            services.queues.send([replace(message, redrives=0)], 0 if saved else MINUTE)
             return

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from tenterhook.errors import Unavailable
 from tenterhook.managing import directory, endpoints, principals
 from tenterhook.model.chores import Erasure, ErasureId
 from tenterhook.model.endpoints import Endpoint, EndpointId
@@ -27,14 +26,12 @@ def start(services: Services, team: str) -> Erasure:
     return erasure
 
 
-def pages(services: Services, id: ErasureId) -> Iterator[None]:
-    """Work from the saved position, pausing after each page."""
+def pages(services: Services, id: ErasureId) -> Iterator[bool]:
+    """Work from the saved position. After each page, say whether it was saved before a rival's."""
     erasure = services.table.get(id)
     while erasure and erasure.status == "running":
         erasure = services.table.save(erasure, _advance(services, erasure))
-        if erasure is None:
-            raise Unavailable("Another worker has moved this erasure on.")
-        yield
+        yield erasure is not None
 
 
 def _advance(services: Services, erasure: Erasure) -> Erasure:

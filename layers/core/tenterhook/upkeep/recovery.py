@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from tenterhook.aws.clients import in_parallel
-from tenterhook.errors import Conflict, Invalid, Unavailable
+from tenterhook.errors import Conflict, Invalid
 from tenterhook.formats import FORMATS
 from tenterhook.history.chains import Chain, delivery_ids, log_id
 from tenterhook.managing import allowances, replays
@@ -57,25 +57,23 @@ def start(
         started_at=now,
     )
     stored = services.table.save(None, recovery) or services.table.get(recovery.id) or recovery
-    if stored.since != since:
+    if (stored.since, stored.until) != (since, min(until, stored.started_at)):
         raise Conflict("Idempotency-Key: it was used for another span of time.", "key_reused")
     if stored.status == "running":
         services.queues.send([Recover(stored.id)])
     return stored
 
 
-def pages(services: Services, id: RecoveryId) -> Iterator[None]:
-    """Work from the saved position, pausing after each page."""
+def pages(services: Services, id: RecoveryId) -> Iterator[bool]:
+    """Work from the saved position. After each page, say whether it was saved before a rival's."""
     recovery = services.table.get(id)
     if recovery is None:
         return
     candidates = _candidates(services, recovery)
-    while recovery.status == "running":
+    while recovery and recovery.status == "running":
         moved = _advance(services, recovery, list(islice(candidates, _PAGE)))
         recovery = services.table.save(recovery, moved)
-        if recovery is None:
-            raise Unavailable("Another worker has moved this recovery on.")
-        yield
+        yield recovery is not None
 
 
 def _candidates(services: Services, recovery: Recovery) -> Iterator[Delivery | Missed]:

@@ -3,11 +3,12 @@
 import msgspec
 from msgspec.structs import replace
 
+from tenterhook.aws.clients import in_parallel
 from tenterhook.aws.queues import LONGEST_DELAY, Received
 from tenterhook.errors import Unavailable
 from tenterhook.log import log_fault, logger
 from tenterhook.model.deliveries import Delivery, new_delivery
-from tenterhook.model.messages import Deliver, FanOut, Message, decode
+from tenterhook.model.messages import Deliver, FanOut, Message, Recover, decode
 from tenterhook.publishing.launch import Planned, first_deliveries, note_missed, unlaunched
 from tenterhook.services import Services
 from tenterhook.upkeep.rescue import abandon
@@ -17,15 +18,18 @@ MOST_REDRIVES = 5
 
 def redrive(services: Services, url: str, stop_by: int, afresh: bool = False) -> dict[str, int]:
     """Empty a queue of dead letters. `afresh` is an operator's call: all get new chances."""
+
+    def handle(letter: Received) -> str | None:
+        try:
+            return _handle(services, url, letter, afresh)
+        except Exception as error:
+            log_fault(error)
+            return None
+
     counts = {"redriven": 0, "parked": 0}
     while services.clock.now() < stop_by and (letters := services.queues.take(url)):
-        for letter in letters:
-            try:
-                outcome = _handle(services, url, letter, afresh)
-            except Exception as error:
-                log_fault(error)
-            else:
-                counts[outcome] += 1
+        for outcome in filter(None, in_parallel(handle, letters)):
+            counts[outcome] += 1
     if total := sum(counts.values()):
         logger.warning("redrive", extra={"count": total, "source": "dead letters", **counts})
     return counts
@@ -49,7 +53,7 @@ def _handle(services: Services, url: str, letter: Received, afresh: bool) -> str
 
 
 def _give_up(services: Services, message: Message) -> None:
-    """End the deliveries that nothing but this message would move."""
+    """End what nothing but this message would move. An erasure is left for an operator."""
     table = services.table
     rows: list[Delivery] = []
     planned: Planned = {}
@@ -61,6 +65,8 @@ def _give_up(services: Services, message: Message) -> None:
         case FanOut() if event := table.get(message.id):
             planned = first_deliveries([event])
             note_missed(services, [event])
+        case Recover() if (recovery := table.get(message.id)) and recovery.status == "running":
+            table.save(recovery, replace(recovery, status="stopped", reason="abandoned"))
     unwritten = [
         new_delivery(*pair) for pair in unlaunched(services, planned, patient=False).items()
     ]

@@ -1,6 +1,7 @@
 """Driving overdue deliveries again: those whose message or execution has been lost."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -10,12 +11,14 @@ from tenterhook.delivering.steps import GRACE, Step, commit, ended
 from tenterhook.log import log_fault, logger
 from tenterhook.model.deliveries import Delivery
 from tenterhook.model.messages import Deliver
-from tenterhook.model.record import Id
+from tenterhook.model.record import Id, Record
 from tenterhook.rules import retention
 from tenterhook.services import Services
 from tenterhook.store import queries
 from tenterhook.store.changes import Extend, Replace
 from tenterhook.store.table import Outcome
+
+R = TypeVar("R", bound=Record)
 
 #: The pause doubles each time, so a delivery is given up only after about five days.
 MOST_RESCUES = 7
@@ -35,8 +38,8 @@ def rescue_overdue(services: Services, stop_by: int) -> int:
     return count
 
 
-def _readable(services: Services, ids: Sequence[Id[Delivery]]) -> list[Delivery]:
-    """A row that this release cannot read stays overdue, and must not hold up the others."""
+def _readable(services: Services, ids: Sequence[Id[R]]) -> list[R]:
+    """A record that this release cannot read must not hold up the others."""
     try:
         return list(services.table.get_many(ids).values())
     except (ValueError, msgspec.DecodeError) as error:
@@ -70,8 +73,7 @@ def abandon(services: Services, rows: Sequence[Delivery], unwritten: bool = Fals
     steps = [
         Step(row, ended(row, "failed", "abandoned", now, keep), unwritten=unwritten) for row in rows
     ]
-    outcomes = commit(services, steps)
-    for step in steps:
-        if outcomes[step.before.id] is Outcome.WRITTEN:
-            watch.report(services, services.table.get(step.before.id.endpoint), [step.after])
-    return Outcome.UNKNOWN not in outcomes.values()
+    for endpoint in _readable(services, list({row.id.endpoint for row in rows})):
+        ending = (step.after for step in steps if step.after.id.endpoint == endpoint.id)
+        watch.report(services, endpoint, ending)
+    return Outcome.UNKNOWN not in commit(services, steps).values()

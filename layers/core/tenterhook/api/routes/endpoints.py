@@ -7,18 +7,21 @@ from typing import Annotated
 from msgspec import UNSET, Meta, UnsetType
 from msgspec.structs import asdict
 
-from tenterhook.api.paging import Cursors, Page, Paging, Time, View
+from tenterhook.api.paging import Cursors, Page, Paging, Time, View, Yes
 from tenterhook.api.routing import READERS, WRITERS, Call, Router
 from tenterhook.errors import Conflict, Invalid, TooMany
 from tenterhook.managing import directory, endpoints, replays
 from tenterhook.managing.endpoint_inputs import (
     EndpointChanges,
+    Events,
     Filter,
+    FormatName,
     NewEndpoint,
     SecretText,
+    Url,
 )
 from tenterhook.model.endpoints import DisabledReason, Endpoint
-from tenterhook.model.fields import EventName, Input, TeamId, Uuid, given
+from tenterhook.model.fields import EventName, Input, Label, PrincipalName, TeamId, Uuid, given
 from tenterhook.model.time import iso, iso_or_none
 from tenterhook.publishing.drafts import JsonObject
 from tenterhook.rules import access, data, filters
@@ -33,23 +36,23 @@ ShownOnce = Annotated[str, Meta(description="Shown only here.", examples=["whsec
 class EndpointView(View, frozen=True, kw_only=True):
     id: Uuid
     team_id: TeamId
-    url: str
-    events: tuple[str, ...]
-    format: str
-    name: str | None
-    owner_id: str | None
+    url: Url
+    events: Events
+    format: FormatName
+    name: Label | None
+    owner_id: PrincipalName | None
     sandbox: bool
     disabled: bool
     disabled_reason: DisabledReason | None
-    failing_since: Time | None
+    failing_since: Annotated[Time | None, Meta(examples=[None])]
     #: The circuit breaker is holding its deliveries back.
     unresponsive: bool
     filter: str | None
-    header_names: tuple[str, ...]
+    header_names: Annotated[tuple[str, ...], Meta(examples=[[]])]
     rate_limit: int | None
     retry_schedule: tuple[int, ...] | None
     timeout_seconds: int | None
-    envelope: bool
+    envelope: Yes
     header_prefix: str | None
     created_at: Time
     updated_at: Time
@@ -74,7 +77,7 @@ class SecretView(View, frozen=True, kw_only=True):
 class Queued(View, frozen=True, kw_only=True):
     """It is scheduled; the history says whether it arrived."""
 
-    accepted: bool
+    accepted: Yes
     event_id: EventName
 
 

@@ -7,9 +7,10 @@ from tenterhook.api.paging import Time, View
 from tenterhook.api.routing import READERS, Call, Router
 from tenterhook.api.teams import TeamChoice, chosen_team
 from tenterhook.history.explain import Fate, Untargeted, explain
+from tenterhook.managing.endpoint_inputs import Url
 from tenterhook.model.deliveries import Reason, Status
 from tenterhook.model.events import EventId
-from tenterhook.model.fields import EventName, TeamId, Uuid
+from tenterhook.model.fields import EventName, TeamId, TypeName, Uuid
 from tenterhook.model.time import iso
 
 router = Router("History")
@@ -18,10 +19,10 @@ router = Router("History")
 class FateView(View, frozen=True, kw_only=True):
     endpoint_id: Uuid
     name: str | None
-    url: str
+    url: Url
     #: Whether it was a target when the event was published.
     targeted: bool
-    status: Status | Literal["not_targeted"]
+    status: Literal[Status, "not_targeted"]
     reason: Reason | Untargeted | None
     next_attempt_at: Time | None
     #: The latest delivery, which may be a replay.
@@ -31,7 +32,7 @@ class FateView(View, frozen=True, kw_only=True):
 class Explanation(View, frozen=True, kw_only=True):
     event_id: EventName
     team_id: TeamId
-    type: str
+    type: TypeName
     occurred_at: Time
     accepted_at: Time
     sandbox: bool

@@ -48,7 +48,7 @@ class DeliveryDetail(DeliveryState, frozen=True, kw_only=True):
 
 class EventDetail(View, frozen=True, kw_only=True):
     event_id: EventName
-    type: str
+    type: TypeName
     occurred_at: Time
     accepted_at: Time
     resource_id: str | None

@@ -11,7 +11,7 @@ from tenterhook.errors import Conflict, Invalid, NotFound
 from tenterhook.managing import directory, principals
 from tenterhook.managing.credentials import new_portal_token
 from tenterhook.managing.principals import NewPrincipal, PrincipalChanges
-from tenterhook.model.fields import Force, Input, PrincipalName
+from tenterhook.model.fields import Force, Input, Label, PrincipalName, Scope, TeamOrAll
 from tenterhook.model.principals import Principal, Role
 from tenterhook.model.time import iso
 from tenterhook.rules import access
@@ -24,10 +24,10 @@ ApiKey = Annotated[str, Meta(description="Shown only here.", examples=["thk_..."
 class Caller(View, frozen=True, kw_only=True):
     #: Null for the root key.
     id: PrincipalName | None
-    name: str
+    name: Label
     role: Role
-    team_ids: tuple[str, ...]
-    scopes: tuple[str, ...]
+    team_ids: tuple[TeamOrAll, ...]
+    scopes: tuple[Scope, ...]
 
 
 class PrincipalView(Caller, frozen=True, kw_only=True):

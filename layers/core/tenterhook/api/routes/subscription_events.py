@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from tenterhook.api.delivery_views import excerpt
+from tenterhook.api.paging import HttpStatus
 from tenterhook.api.routes.subscriptions import MacaawTime, Scheduled, find, visible
 from tenterhook.api.routing import READERS, WRITERS, Call, Router
 from tenterhook.api.teams import TeamChoice
@@ -14,7 +15,7 @@ from tenterhook.formats.macaaw import macaaw_time
 from tenterhook.history import deliveries
 from tenterhook.managing import replays
 from tenterhook.model.deliveries import Delivery, DeliveryId, Reason, Status
-from tenterhook.model.fields import Uuid, matching
+from tenterhook.model.fields import EventName, TypeName, Uuid, matching
 from tenterhook.rights import Rights, needed
 
 router = Router("Macaaw", "/public/v1/webhook-events")
@@ -41,12 +42,12 @@ class HistoryFilter(TeamChoice, frozen=True, kw_only=True):
 class WebhookEvent(Struct, frozen=True, kw_only=True):
     id: DeliveryName
     subscription: Uuid
-    event: str
-    event_id: str
+    event: TypeName
+    event_id: EventName
     status: Status
     reason: Reason | None
     attempts: int
-    http_status: int | None
+    http_status: HttpStatus | None
     #: Null without an answer, or for a key that may not read the event.
     response_excerpt: str | None
     date_created: MacaawTime

@@ -8,12 +8,13 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 
+from tenterhook.api.paging import Yes
 from tenterhook.api.routing import READERS, WRITERS, Call, Router
 from tenterhook.api.teams import TeamChoice, chosen_team
 from tenterhook.errors import Conflict, NotFound, Problem, TooMany
 from tenterhook.formats.macaaw import Macaaw, macaaw_time
 from tenterhook.managing import directory, endpoints, replays
-from tenterhook.managing.endpoint_inputs import EndpointChanges, NewEndpoint, Url
+from tenterhook.managing.endpoint_inputs import EndpointChanges, Events, NewEndpoint, Url
 from tenterhook.model.endpoints import DisabledReason, Endpoint
 from tenterhook.model.fields import Input, Label, TypeName, Uuid
 from tenterhook.rules import access
@@ -43,10 +44,10 @@ class SubscriptionChanges(Input, frozen=True, kw_only=True):
 
 class Subscription(Struct, frozen=True, kw_only=True):
     uuid: Uuid
-    name: str | None
-    url: str
-    triggers: tuple[str, ...]
-    active: bool
+    name: Label | None
+    url: Url
+    triggers: Events
+    active: Yes
     sandbox: bool
     deactivated_reason: DisabledReason | None
     date_created: MacaawTime
@@ -62,7 +63,7 @@ class Subscriptions(Struct, frozen=True, kw_only=True):
 
 
 class Scheduled(Struct, frozen=True, kw_only=True):
-    accepted: bool
+    accepted: Yes
 
 
 @router.route("POST", "", WRITERS, 201, raises=[Conflict])

@@ -5,6 +5,7 @@ import { card, facts, note, padded, tag, time } from "../ui/parts.js";
 import { ladder, span } from "../words.js";
 import { deleteButton } from "./commands.js";
 import { signingCard } from "./secret.js";
+import { eventTag } from "./state.js";
 
 const code = (text) => text && h("code", text);
 
@@ -16,10 +17,7 @@ export function settingsCards(endpoint) {
     Team: endpoint.teamId,
     Owner: session.caller.role !== "integration" && endpoint.ownerId,
     Format: format.title,
-    Events: h(
-      "div.tags",
-      endpoint.events.map((name) => tag(name === "*" ? "All events" : name)),
-    ),
+    Events: h("div.tags", endpoint.events.map(eventTag)),
     Filter: code(endpoint.filter) || "None",
     "Custom headers": headerNames.length ? h("div.tags", headerNames.map(tag)) : "None",
     "Rate limit": rateLimit ? `${rateLimit} a second` : "None",

@@ -23,6 +23,8 @@ export const badgesOf = (endpoint) => [
   endpoint.sandbox && tag("Sandbox"),
 ];
 
+export const eventTag = (pattern) => tag(pattern === "*" ? "All events" : pattern);
+
 export function whileOff({ format }) {
   return FORMATS[format].remembersMissed
     ? "Events published while it is off can be recovered afterwards."

@@ -1,7 +1,9 @@
 // Choosing event types from the catalog, one by one or by wildcard.
+import { eventTag } from "../endpoint/state.js";
 import { mayReceive } from "../session.js";
-import { h } from "../ui/dom.js";
+import { h, swap } from "../ui/dom.js";
 import { checkbox, fieldGroup, refusal } from "../ui/fields.js";
+import { note } from "../ui/parts.js";
 import { typeSearch } from "./type-search.js";
 
 const covers = (pattern, name) =>
@@ -42,7 +44,11 @@ export function eventsPart(types, initial) {
     families([...descriptions.keys(), ...initial]).map(family),
   );
 
+  const picked = () => [...chosen].filter((name) => initial.includes(name) || !isCovered(name));
+  const summary = h("div.tags");
+
   function draw() {
+    swap(summary, [note(chosen.size ? "Chosen:" : "None chosen yet."), picked().map(eventTag)]);
     for (const box of list.querySelectorAll("input")) {
       box.disabled = isCovered(box.value);
       box.checked = box.disabled || chosen.has(box.value);
@@ -55,8 +61,8 @@ export function eventsPart(types, initial) {
   }
   function read() {
     if (!chosen.size) throw refusal("events", "choose at least one event type.");
-    return [...chosen].filter((name) => initial.includes(name) || !isCovered(name));
+    return picked();
   }
   draw();
-  return { element: fieldGroup("events", "Events", typeSearch(list), list), read };
+  return { element: fieldGroup("events", "Events", typeSearch(list), list, summary), read };
 }

@@ -25,7 +25,7 @@ function checkSample(text) {
 
 export function filterPart(endpoint, types) {
   const filter = input("filter", endpoint.filter, { placeholder: "data.status == 'paid'" });
-  const attributes = { name: "event", rows: 6, spellcheck: "false" };
+  const attributes = { name: "event", rows: 10, spellcheck: "false" };
   const sample = h("textarea", attributes, sampleOf(types, endpoint.events));
   const verdict = h("div.tags", { role: "status" });
 

@@ -1,20 +1,20 @@
 // The list of endpoints.
 import { go, href } from "../address.js";
 import { get } from "../api.js";
-import { badgesOf, titleOf } from "../endpoint/state.js";
+import { badgesOf, eventTag, titleOf } from "../endpoint/state.js";
 import { teamField } from "../form/team.js";
 import { mayWrite, onlyTeam } from "../session.js";
 import { linkButton } from "../ui/buttons.js";
 import { h } from "../ui/dom.js";
 import { form, submitButton } from "../ui/fields.js";
 import { pagedTable, region } from "../ui/loading.js";
-import { empty, heading, note, tag } from "../ui/parts.js";
+import { empty, heading, note } from "../ui/parts.js";
 
 const PAGE = 50;
 const TYPES_SHOWN = 2;
 
 function subscriptions({ events }) {
-  const shown = events.slice(0, TYPES_SHOWN).map((name) => tag(name === "*" ? "All events" : name));
+  const shown = events.slice(0, TYPES_SHOWN).map(eventTag);
   const others = events.length - shown.length;
   return h("div.tags", shown, others > 0 && h("span.note", `+${others} more`));
 }

@@ -1,0 +1,46 @@
+"""The modelled bills beside hosted senders' list prices, as an SVG."""
+
+from collections.abc import Mapping
+
+from bench.targets import HOSTED_USD, WORKLOAD_NAMES
+
+_WIDTH, _BARS_FROM, _LONGEST_BAR, _ROW = 720, 110, 530, 28
+_STYLE = """
+text { font: 14px system-ui, sans-serif; fill: #1f2328 }
+.heading { font-weight: 600 }
+.page { fill: #fff } .ours { fill: #2563eb } .theirs { fill: #8c959f }
+@media (prefers-color-scheme: dark) {
+  text { fill: #e6edf3 } .page { fill: #0d1117 } .ours { fill: #60a5fa }
+}
+"""
+
+
+def draw(usd_per_million: Mapping[str, float]) -> str:
+    ours = {label: usd_per_million[name] for name, label in WORKLOAD_NAMES.items()}
+    groups = (
+        ("ours", "Tenterhook: a modelled AWS bill for a million deliveries", ours, "${:.2f}"),
+        ("theirs", "Hosted services: list price for a million events", HOSTED_USD, "${:.0f}"),
+    )
+    scale = _LONGEST_BAR / max(*ours.values(), *HOSTED_USD.values())
+    parts, y = [], 0
+    for kind, heading, bars, money in groups:
+        y += _ROW + 6
+        parts.append(f'<text class="heading" x="20" y="{y}">{heading}</text>')
+        for label, usd in bars.items():
+            y, width = y + _ROW, round(usd * scale)
+            parts += [
+                f'<text x="20" y="{y}">{label}</text>',
+                f'<rect class="{kind}" x="{_BARS_FROM}" y="{y - 14}" width="{width}" height="18"/>',
+                f'<text x="{_BARS_FROM + width + 8}" y="{y}">{money.format(usd)}</text>',
+            ]
+    size = f'width="{_WIDTH}" height="{y + 22}"'
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {_WIDTH} {y + 22}">',
+            "<title>Dollars a million</title>",
+            f"<style>{_STYLE}</style>",
+            f'<rect class="page" {size}/>',
+            *parts,
+            "</svg>\n",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""What runs inside a sandbox: its runtime, and the baselines that the product is held against."""

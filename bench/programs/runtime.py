@@ -1,0 +1,44 @@
+"""Stands in for Lambda's runtime: loads a handler, then answers one invocation a line of input.
+
+It imports next to nothing itself, so that a cold start is the handler's own.
+"""
+
+import importlib
+import json
+import resource
+import sys
+import time
+
+
+class Context:
+    def __init__(self, timeout: int) -> None:
+        self._timeout = timeout
+
+    def get_remaining_time_in_millis(self) -> int:
+        return self._timeout * 1000
+
+
+def main(handler_name: str, timeout: int, answers: int) -> None:
+    def answer(started: float, result: str) -> None:
+        cpu = time.process_time() - started
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+        print(cpu, megabytes, result, file=channel, flush=True)
+
+    with open(answers, "w") as channel:
+        started = time.process_time()
+        module, _, name = handler_name.partition(".")
+        handler = getattr(importlib.import_module(module), name)
+        answer(started, "null")
+        now = [0]
+        if clock := sys.modules.get("tenterhook.model.time"):
+            # The benchmark moves time, so that a ladder's waits pass in an instant.
+            clock.Clock.now = lambda _: now[0]
+        for line in sys.stdin.buffer:
+            started = time.process_time()
+            now[0], event = json.loads(line)
+            answer(started, json.dumps(handler(event, Context(timeout))))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

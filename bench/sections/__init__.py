@@ -1,0 +1,1 @@
+"""One measurement a file. Each `measure` returns its part of results.json."""

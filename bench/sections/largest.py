@@ -1,0 +1,91 @@
+"""The largest requests: their peak memory, and their time beside the function's limit."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from bench import template
+from bench.artefact import Artefact
+from bench.invocations import Invocation
+from bench.rig import Rig, queue_event
+from bench.running import publish
+from bench.workloads import BATCH, Customer
+from tenterhook.model.time import iso
+from tenterhook.publishing.drafts import LARGEST_REQUEST
+from tenterhook.rules.data import LARGEST
+from tests.support.world import CHORES
+
+#: A sandbox's memory can grow over its first invocations.
+_TIMES = 3
+_ENVELOPE = 200
+_TEN_LARGEST = replace(BATCH, events_a_call=10, data_bytes=LARGEST)
+
+
+def measure(artefact: Artefact) -> dict[str, Any]:
+    found = {}
+    for format in ("rakesign", "macaaw"):
+        with Rig(artefact) as rig:
+            customer = Customer(rig.world.root, replace(_TEN_LARGEST, format=format), rig.url)
+            for _ in range(_TIMES):
+                publish(rig, customer)
+                rig.deliver(10)
+            found[f"Ten 256 KiB events in a batch, `{format}`"] = rig.invocations[-1]
+    with Rig(artefact) as rig:
+        customer = Customer(rig.world.root, _TEN_LARGEST, rig.url)
+        for _ in range(_TIMES):
+            bodies = [json.dumps(customer.event()) for _ in range(10)]
+            found["Ten 256 KiB events, queued"] = rig.invoke("Intake", queue_event(bodies))
+    found["Recovering 200 events of 256 KiB"] = _recover(artefact)
+    with Rig(artefact) as rig:
+        workload = replace(BATCH, events_a_call=16, data_bytes=LARGEST_REQUEST // 16 - _ENVELOPE)
+        customer = Customer(rig.world.root, workload, rig.url)
+        for _ in range(_TIMES):
+            found["A 4 MiB publish of text"] = publish(rig, customer)
+        for _ in range(_TIMES):
+            found["A 4 MiB publish of small objects"] = _publish_objects(rig, customer)
+    with Rig(artefact) as rig:
+        customer = Customer(rig.world.root, replace(BATCH, endpoints=200), rig.url)
+        for _ in range(2):
+            found["100 events to 200 endpoints"] = publish(rig, customer)
+        rig.deliver(10)
+        found["Ten jobs that each make 200 deliveries"] = rig.invocations[-1]
+    return {"largest": {name: _figures(invocation) for name, invocation in found.items()}}
+
+
+def _recover(artefact: Artefact) -> Invocation:
+    with Rig(artefact) as rig:
+        world = rig.world
+        customer = Customer(world.root, _TEN_LARGEST, lambda _: str(world.receiver.url(500)))
+        (endpoint,), since = customer.endpoints, iso(world.clock.now())
+        customer.owner.change(endpoint, retrySchedule=[])
+        for _ in range(20):
+            customer.publisher.expect(202, "POST", *customer.call())
+        world.settle()
+        world.clock.sleep(1)
+        customer.owner.expect(
+            202, "POST", f"/v1/webhooks/{endpoint['id']}/recover", {"since": since}
+        )
+        return rig.invoke("Sweep", queue_event([one.body for one in world.take(CHORES)]))
+
+
+def _publish_objects(rig: Rig, customer: Customer) -> Invocation:
+    """Of all data of a size, this takes about the most memory and time to check.
+
+    One emoji makes Python hold the whole body at four bytes a character.
+    """
+    row = {"n": 1.5}
+    count = customer.workload.data_bytes // len(json.dumps(row)) - 4
+    path, body = customer.call()
+    for event in body["events"]:
+        event |= {"type": "task_completed", "data": {"rows": [row] * count, "é": "🪝"}}
+    return rig.request(customer.publisher.key, "POST", path, body)
+
+
+def _figures(invocation: Invocation) -> dict[str, Any]:
+    return {
+        "function": invocation.function,
+        "peak_megabytes": invocation.ran.peak_megabytes,
+        "megabytes": invocation.megabytes,
+        "seconds": invocation.billed_seconds,
+        "timeout": template.function(invocation.function)["Timeout"],
+    }

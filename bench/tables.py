@@ -1,0 +1,158 @@
+"""results.json as Markdown, for the terminal and for docs/figures.md."""
+
+from collections.abc import Callable, Iterable
+
+from bench import targets
+from bench.bill import MILLION, PRICES
+from bench.results import Results
+from bench.targets import WORKLOAD_NAMES
+
+#: What each ratio compares, and the unit of both sides.
+_SPEEDS = {
+    "worker_cpu": ("Worker CPU a delivery", "{:.2f} ms"),
+    "throughput": ("Deliveries a billed worker-second", "{:.1f}"),
+    "cold_start": ("Cold start", "{:.0f} ms"),
+    "latency": ("Publish to arrival, median", "{:.1f} ms"),
+}
+
+
+def _table(head: str, rows: Iterable[str], left: int = 1) -> str:
+    """Cells are given between bars. All but the first `left` columns hold numbers."""
+    rule = " | ".join("---" if at < left else "--:" for at in range(head.count("|") + 1))
+    return "\n".join(f"| {row} |" for row in (head, rule, *rows))
+
+
+def _against(target: str, met: bool) -> str:
+    return target if met else f"{target}, **missed**"
+
+
+def _quantity(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def machine(results: Results) -> str:
+    return "Measured on {date}: {system}, {cores} cores, functions under {python}.".format(
+        **results["machine"]
+    )
+
+
+def cost(results: Results) -> str:
+    rows = [
+        (f"{WORKLOAD_NAMES[name]}, a million deliveries", results["usd_per_million"][name], most)
+        for name, most in targets.USD_PER_MILLION.items()
+    ]
+    rows.append(("Idle, a month", results["idle"]["usd"], targets.IDLE_USD))
+    return _table(
+        "Workload | Modelled bill | Target",
+        (f"{n} | ${usd:.2f} | {_against(f'${most:.2f}', usd <= most)}" for n, usd, most in rows),
+    )
+
+
+def bill(results: Results) -> str:
+    bills = [results["bills"][name] for name in WORKLOAD_NAMES]
+
+    def cell(line: dict[str, float] | None) -> str:
+        return f"{_quantity(line['quantity'] / MILLION)} → ${line['usd']:.2f}" if line else ""
+
+    rows = [
+        " | ".join([name, *(cell(one["lines"].get(name)) for one in bills)])
+        for name in PRICES
+        if any(name in one["lines"] for one in bills)
+    ]
+    rows.append(" | ".join(["**Total**", *(f"**${one['usd']:.2f}**" for one in bills)]))
+    return _table(" | ".join(["A delivery → a million", *WORKLOAD_NAMES.values()]), rows)
+
+
+def idle(results: Results) -> str:
+    rows = [
+        f"{name} | {_quantity(line['quantity'])} | ${line['usd']:.2f}"
+        for name, line in results["idle"]["lines"].items()
+    ]
+    return _table(
+        "A month | Used | Cost", [*rows, f"**Total** | | **${results['idle']['usd']:.2f}**"]
+    )
+
+
+def wide(results: Results) -> str:
+    def row(name: str, found: Results) -> str:
+        units = (found["lines"][f"DynamoDB {kind} units"]["quantity"] for kind in ("write", "read"))
+        counts = " | ".join(_quantity(count / MILLION) for count in units)
+        return f"{name} | ${found['usd']:.2f} | {counts} | {found['cpu_ms']:.1f} ms"
+
+    rows = (row(*pair) for pair in results["wide"].items())
+    return _table("Workload | A million | Write units | Read units | CPU", rows)
+
+
+def speed(results: Results) -> str:
+    def row(name: str) -> str:
+        (label, unit), sides = _SPEEDS[name], results["speed"][name]
+        ratio, bound = results["ratios"][name], targets.RATIOS[name]
+        words, met = ("least", ratio >= bound) if name == "throughput" else ("most", ratio <= bound)
+        both = " | ".join(unit.format(sides[side]) for side in ("product", "baseline"))
+        return f"{label} | {both} | {ratio:.2f}x | {_against(f'at {words} {bound}x', met)}"
+
+    rows = [row(name) for name in _SPEEDS if name in results["speed"]]
+    return _table("Figure | Tenterhook | Baseline | Ratio | Target", rows)
+
+
+def cold(results: Results) -> str:
+    rows = (
+        f"{name} | {found['start_ms']:.0f} ms | {found['first_ms']:.0f} ms"
+        for name, found in results["cold"].items()
+    )
+    return _table("Function | CPU to start | CPU of the first invocation", rows)
+
+
+def largest(results: Results) -> str:
+    def row(name: str, found: Results) -> str:
+        share = found["peak_megabytes"] / found["megabytes"]
+        return (
+            f"{name} | {found['function']}"
+            f" | {found['peak_megabytes']:.0f} of {found['megabytes']} MB"
+            f" | {_against(f'{share:.0%}', share < targets.SHARE_OF_MEMORY)}"
+            f" | {found['seconds']:.1f} of {found['timeout']} s"
+        )
+
+    rows = (row(*pair) for pair in results["largest"].items())
+    return _table("Request | Function | Peak memory | Share | Modelled time", rows, left=2)
+
+
+def growth(results: Results) -> str:
+    ratio, most = results["ratios"]["read_growth"], targets.RATIOS["read_growth"]
+    return (
+        f"The most that read units grow, on a row not marked as bounded, is {ratio:.2f}x"
+        f" (target: {_against(f'at most {most}x', ratio <= most)})."
+    )
+
+
+def routes(results: Results) -> str:
+    rows = (
+        f"{name} | {small['reads']:g} | {large['reads']:g} | {large['writes']}"
+        f" | {large['ms']:,.0f} ms"
+        for name, (small, large) in results["routes"].items()
+    )
+    return _table("Request | Read units, 1,000 | Read units, 10,000 | Write units | Time", rows)
+
+
+def keys(results: Results) -> str:
+    def row(scope: str, least: int) -> str:
+        found = results["scale"]["keys"][scope]
+        return (
+            f"One {scope} | `{found['key']}` | {found['units']:.2f} {found['kind']}"
+            f" | {found['rate']:,.0f} | {_against(f'{least:,}', found['rate'] >= least)}"
+        )
+
+    rows = (row(*pair) for pair in targets.DELIVERIES_A_SECOND.items())
+    return _table("Scope | Busiest key | Units a delivery | Most a second | Target", rows, left=2)
+
+
+def quotas(results: Results) -> str:
+    rows = (
+        f"{name} | {need:,.0f} | {given:,} | {'**yes**' if need > given else 'no'}"
+        for name, (need, given) in results["scale"]["quotas"].items()
+    )
+    return _table("Quota | Needed | Default | Raise it", rows)
+
+
+_ALL = (machine, routes, growth, wide, largest, keys, quotas, cold, idle, bill, cost, speed)
+TABLES: dict[str, Callable[[Results], str]] = {table.__name__: table for table in _ALL}

@@ -1,0 +1,132 @@
+"""Who may call each route, written down apart from the code, with a request that should work."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tests.api.scene import TEAM, TYPE
+
+READ, WRITE, TYPE_SCOPE = "webhooks:read", "webhooks:write", "documents:read"
+CUSTOMERS = ("integration", "admin", "provisioner")
+
+
+@dataclass(frozen=True)
+class Rule:
+    status: int
+    #: Beside the root key. None for a route that needs no key.
+    roles: tuple[str, ...] | None
+    scope: str | None = None
+    #: A team that is not the caller's gives 403. A record that is not, 404, or is left off a list.
+    names: Literal["team", "endpoint", "principal", "event"] | None = None
+    lists: Literal["endpoint", "principal"] | None = None
+    needs_type_scope: bool = False
+    body: dict | None = None
+    query: dict = field(default_factory=dict)
+    #: Publishing is recorded by its events, and trying a filter changes nothing.
+    audited: bool = True
+
+
+def reader(**more):
+    return Rule(200, CUSTOMERS, READ, **{"names": "endpoint", **more})
+
+
+def writer(status, **more):
+    return Rule(status, CUSTOMERS, WRITE, **{"names": "endpoint", **more})
+
+
+def provisioner(status, names, **more):
+    return Rule(status, ("provisioner",), names=names, **more)
+
+
+def publisher(body):
+    return Rule(202, ("publisher", "provisioner"), names="team", body=body, audited=False)
+
+
+_PUBLIC = Rule(200, None)
+_ANY_KEY = Rule(200, (*CUSTOMERS, "publisher"))
+_EVENT = {"teamId": TEAM, "type": TYPE, "data": {}}
+_URL = {"url": "https://hook.test/elsewhere"}
+_IN_TEAM = {"teamId": TEAM}
+
+_ENDPOINTS = {
+    "POST ": writer(
+        201, names="team", needs_type_scope=True, body={**_URL, **_IN_TEAM, "events": [TYPE]}
+    ),
+    "GET ": reader(names=None, lists="endpoint"),
+    "POST /filter-test": reader(names=None, body={"filter": "a", "event": {}}, audited=False),
+    "GET /{id}": reader(),
+    "PATCH /{id}": writer(200, needs_type_scope=True, body=_URL),
+    "DELETE /{id}": writer(204),
+    "POST /{id}/secret": writer(200, needs_type_scope=True),
+    "POST /{id}/test": writer(202),
+    "GET /{id}/deliveries": reader(),
+    "GET /{id}/events": reader(),
+    "GET /{id}/events/{event_id}": reader(needs_type_scope=True),
+    "GET /{id}/stats": reader(),
+    "POST /{id}/deliveries/{event_id}/replay": writer(202, needs_type_scope=True),
+    "POST /{id}/recover": writer(202, body={"since": "2026-01-01T00:00:00Z"}),
+    "GET /{id}/recover/{recovery_id}": reader(),
+}
+_MACAAW = {
+    "POST -subscriptions": writer(
+        201, names="team", needs_type_scope=True, body={**_URL, "triggers": [TYPE]}, query=_IN_TEAM
+    ),
+    "GET -subscriptions": reader(names="team", lists="endpoint", query=_IN_TEAM),
+    "GET -subscriptions/{uuid}": reader(),
+    "PATCH -subscriptions/{uuid}": writer(200, needs_type_scope=True, body=_URL),
+    "DELETE -subscriptions/{uuid}": writer(204),
+    "POST -subscriptions/{uuid}/shared-key": writer(200, needs_type_scope=True),
+    "POST -subscriptions/{uuid}/test": writer(202),
+    "GET -events": reader(names="team", lists="endpoint", query=_IN_TEAM),
+    "POST -events/{id}/resend": writer(202, needs_type_scope=True),
+}
+_PLATFORM = {
+    "POST /events": publisher(_EVENT),
+    "POST /events/batch": publisher({"events": [_EVENT]}),
+    "GET /events/{event_id}": reader(names="event", lists="endpoint", query=_IN_TEAM),
+    "GET /me": _ANY_KEY,
+    "POST /principals": provisioner(
+        201, "team", body={"name": "New", "role": "admin", "teamIds": [TEAM]}
+    ),
+    "GET /principals": provisioner(200, None, lists="principal"),
+    "GET /principals/{id}": provisioner(200, "principal"),
+    "PATCH /principals/{id}": provisioner(200, "principal", body={"name": "Renamed"}),
+    "DELETE /principals/{id}": provisioner(204, "principal"),
+    "POST /principals/{id}/keys": provisioner(201, "principal"),
+    "DELETE /principals/{id}/keys/{key_id}": provisioner(204, "principal"),
+    "POST /portal-links": provisioner(201, "principal", body={"principalId": "spare"}),
+    "GET /event-types": _ANY_KEY,
+    "PUT /event-types/{name}": Rule(200, (), body={"scope": "spares:read"}),
+    "DELETE /event-types/{name}": Rule(204, ()),
+    "PUT /teams/{team_id}/restrictions/{resource_id+}": provisioner(
+        200, "team", body={"allow": []}
+    ),
+    "DELETE /teams/{team_id}/restrictions/{resource_id+}": provisioner(204, "team"),
+    "DELETE /teams/{team_id}": provisioner(202, "team"),
+    "GET /teams/{team_id}/erasure": provisioner(200, "team"),
+    "POST /signing-keys/rotate": Rule(202, ()),
+    "GET /health": _PUBLIC,
+    "GET /webhooks/jwks.json": _PUBLIC,
+    "GET /openapi.json": _PUBLIC,
+}
+
+RULES = {
+    name.replace(" ", f" {prefix}"): rule
+    for prefix, rules in {
+        "/v1/webhooks": _ENDPOINTS,
+        "/v1/signing/webhooks": _ENDPOINTS,
+        "/public/v1/webhook": _MACAAW,
+        "/v1": _PLATFORM,
+        "/portal": {"GET ": _PUBLIC},
+    }.items()
+    for name, rule in rules.items()
+}
+
+
+def documented_path(path):
+    return re.sub(r"_(\w)", lambda found: found[1].upper(), path).replace("+", "")
+
+
+def call(scene, caller, route):
+    method, path = route.split()
+    return caller.request(method, scene.path(path), RULES[route].body, params=RULES[route].query)

@@ -1,0 +1,61 @@
+"""A world that holds one of everything that a route can name, and can be put back as it was."""
+
+import re
+
+from tests.support.world import World
+
+TEAM, TYPE, EVENT = "acme", "document_updated", "evt_1"
+
+
+class Scene(World):
+    def __init__(self):
+        super().__init__()
+        root = self.root
+        self.owner = root.principal("integration", [TEAM])
+        self.endpoint = self.owner.endpoint(TEAM, self.receiver.url(), [TYPE], "macaaw")
+        root.publish(TEAM, TYPE, eventId=EVENT)
+        recover = f"/v1/webhooks/{self.endpoint['id']}/recover"
+        recovery = root.expect(202, "POST", recover, {"since": self.endpoint["createdAt"]})
+        root.expect(200, "PUT", "/v1/event-types/spare", {})
+        root.expect(202, "DELETE", "/v1/teams/erased")
+        self.settle()
+        spare = {"id": "spare", "name": "Spare", "role": "integration", "teamIds": [TEAM]}
+        self._names = {
+            "uuid": self.endpoint["id"],
+            "event_id": EVENT,
+            "recovery_id": recovery["id"],
+            "key_id": root.expect(201, "POST", "/v1/principals", spare)["keyId"],
+            "name": "spare",
+            "team_id": TEAM,
+            "resource_id": "doc-2",
+        }
+        self._delivery = self.owner.get("/public/v1/webhook-events")["items"][0]["id"]
+        self.remember()
+
+    def names(self, route):
+        """A real value for each parameter of the route's path."""
+        id = self._delivery if "/webhook-events/" in route else self.endpoint["id"]
+        names = self._names | {"id": "spare" if "/principals/" in route else id}
+        return names | {"team_id": "erased"} if route.endswith("/erasure") else names
+
+    def path(self, route):
+        return re.sub(r"\{(\w+)\+?}", lambda found: self.names(route)[found[1]], route)
+
+    def remember(self):
+        self._remembered = self._rows()
+
+    def is_unchanged(self):
+        return self._rows() == self._remembered and not any(self.aws.queues.values())
+
+    def restore(self):
+        rows, table = self._rows(), {"TableName": self.table_name}
+        for p, s in rows.keys() - self._remembered.keys():
+            self.aws.dynamodb("DeleteItem", {**table, "Key": {"p": {"S": p}, "s": {"S": s}}})
+        for key, item in self._remembered.items():
+            if rows.get(key) != item:
+                self.aws.dynamodb("PutItem", {**table, "Item": item})
+        self.aws.queues.clear()
+
+    def _rows(self):
+        items = self.aws.dynamodb("Scan", {"TableName": self.table_name})["Items"]
+        return {(item["p"]["S"], item["s"]["S"]): item for item in items}

@@ -1,0 +1,101 @@
+"""The calls, units and bytes of each main path. A change here is a change of the bill."""
+
+from dataclasses import replace
+
+import pytest
+
+from bench import bill, partitions, targets
+from bench.sections import idle
+from bench.workloads import BATCH, FAN_OUT, OUTAGE, TRICKLE, Customer
+
+READ, QUERY, WRITE, SEND = "BatchGetItem", "Query", "BatchExecuteStatement", "SendMessageBatch"
+
+
+def customer_of(world, workload):
+    """One whose first delivery, which makes the stack's signing key, is behind it."""
+    customer = Customer(world.root, workload, world.receiver.url)
+    customer.publisher.expect(202, "POST", *customer.call(1))
+    world.settle()
+    return customer
+
+
+def publishing(customer):
+    return lambda: customer.publisher.expect(202, "POST", *customer.call())
+
+
+@pytest.mark.parametrize(
+    ("workload", "calls", "writes", "reads"),
+    [
+        (TRICKLE, {READ: 2, QUERY: 1, WRITE: 2, SEND: 1}, 2, 3),
+        (FAN_OUT, {READ: 2, QUERY: 1, WRITE: 2, SEND: 1}, 11, 3),
+        (BATCH, {READ: 2, QUERY: 1, WRITE: 8, SEND: 10}, 200, 3),
+    ],
+    ids=["trickle", "fan-out", "batch"],
+)
+def test_publishing_writes_once_an_event_and_once_a_delivery(
+    world, counting, workload, calls, writes, reads
+):
+    made, units = counting(publishing(customer_of(world, workload)))
+
+    assert (made, units.writes, units.reads) == (calls, writes, reads)
+
+
+@pytest.mark.parametrize("format", ["rakesign", "standard", "macaaw"])
+@pytest.mark.parametrize(("events", "endpoints", "reads"), [(1, 1, 6), (10, 1, 24), (1, 10, 24)])
+def test_first_attempts_take_one_read_call_and_one_write_each(
+    world, counting, format, events, endpoints, reads
+):
+    workload = replace(BATCH, events_a_call=events, endpoints=endpoints, format=format)
+    publishing(customer_of(world, workload))()
+
+    calls, units = counting(world.run)
+
+    assert (calls, units.writes, units.reads) == ({READ: 1, WRITE: 1}, events * endpoints, reads)
+
+
+@pytest.mark.parametrize(("workload", "most"), [(TRICKLE, 1020), (FAN_OUT, 390)])
+def test_a_delivery_keeps_few_bytes(world, counting, workload, most):
+    publish = publishing(customer_of(world, workload))
+
+    _, units = counting(lambda: (publish(), world.run()))
+
+    assert units.stored / workload.deliveries_a_call <= most
+
+
+def test_a_batch_that_fails_six_times_shares_one_execution(world, counting):
+    publishing(customer_of(world, replace(OUTAGE, events_a_call=10)))()
+
+    calls, units = counting(world.settle)
+
+    assert (calls["StartExecution"], calls[SEND]) == (1, 5)
+    assert calls.total() <= 32
+    assert units.writes <= 182 and units.reads <= 194
+
+
+def test_a_hundred_events_to_two_hundred_endpoints_are_accepted_in_few_calls(world, counting):
+    customer = Customer(world.root, replace(BATCH, endpoints=200), world.receiver.url)
+
+    calls, _ = counting(publishing(customer))
+
+    assert calls == {READ: 2, QUERY: 1, WRITE: 4, SEND: 10}
+
+
+@pytest.mark.parametrize("endpoints", [1, 10])
+def test_no_partition_key_gives_out_below_the_target_rates(world, counting, endpoints):
+    workload = replace(BATCH, endpoints=endpoints, events_a_call=100 // endpoints)
+    customer = customer_of(world, workload)
+
+    _, units = counting(lambda: (publishing(customer)(), world.run()))
+
+    limits = partitions.limits(world, customer, units, 100)
+    # The rates of an endpoint and of the stack are for full batches of events.
+    for scope in limits if endpoints == 1 else ["team"]:
+        assert limits[scope]["rate"] >= targets.DELIVERIES_A_SECOND[scope], limits[scope]
+
+
+def test_an_idle_stack_stays_within_its_budget(world, counting):
+    calls, units = counting(lambda: world.sweep("rescue"))
+
+    assert (calls, units.reads, units.writes) == ({"ReceiveMessage": 1, QUERY: 64}, 32, 0)
+    # Those sweeps come to about ten cents a month.
+    assert bill.total(bill.lines(idle.standing())) <= targets.IDLE_USD - 0.10
