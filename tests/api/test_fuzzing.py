@@ -24,14 +24,18 @@ CHECKS = [
     response_schema_conformance,
 ]
 #: RakeSign's prefix has the same handlers, and a route that needs no key takes no input.
-ROUTES = [name for name, rule in RULES.items() if "/signing/" not in name and rule.roles is not None]
+ROUTES = [
+    name for name, rule in RULES.items() if "/signing/" not in name and rule.roles is not None
+]
 
 
 @pytest.fixture(scope="module")
 def schema(scene):
     @Request.application
     def app(request):
-        target = request.environ["RAW_URI"].removeprefix("/live") + "?" + request.query_string.decode()
+        target = (
+            request.environ["RAW_URI"].removeprefix("/live") + "?" + request.query_string.decode()
+        )
         headers = {name: value.encode() for name, value in request.headers}
         answer = scene.root.request(request.method, target, content=request.data, headers=headers)
         return Response(answer.content, answer.status_code, dict(answer.headers))

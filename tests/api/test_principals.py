@@ -75,7 +75,8 @@ def test_wildcard_scope_covers_event_types_and_not_the_api(world):
 
 
 @pytest.mark.parametrize(
-    ("method", "query", "body"), [("DELETE", "?force=true", None), ("PATCH", "", {"teamIds": ["b"]})]
+    ("method", "query", "body"),
+    [("DELETE", "?force=true", None), ("PATCH", "", {"teamIds": ["b"]})],
 )
 def test_owner_that_is_deleted_or_leaves_the_team_gets_no_more(world, method, query, body):
     owner = world.root.principal("integration", ["acme"])

@@ -70,7 +70,8 @@ def test_attempt_an_hour_later_is_signed_afresh_for_the_same_event(world):
 
 
 @pytest.mark.parametrize(
-    ("format", "seconds", "redirects"), [("rakesign", 10, 5), ("macaaw", 20, 0), ("standard", 15, 0)]
+    ("format", "seconds", "redirects"),
+    [("rakesign", 10, 5), ("macaaw", 20, 0), ("standard", 15, 0)],
 )
 def test_transport_is_given_each_formats_deadline(world, format, seconds, redirects):
     post = next_post(world, world.root.endpoint("acme", world.receiver.url(), format=format))

@@ -67,9 +67,10 @@ def test_a_batch_that_fails_six_times_shares_one_execution(world, counting):
 
     calls, units = counting(world.settle)
 
-    assert (calls["StartExecution"], calls[SEND]) == (1, 5)
-    assert calls.total() <= 32
-    assert units.writes <= 182 and units.reads <= 194
+    # Four short waits, and two notices: the endpoint is failing, and its deliveries have failed.
+    assert (calls["StartExecution"], calls[SEND]) == (1, 4 + 2)
+    assert (calls["PutEvents"], calls.total()) == (10, 60)
+    assert units.writes <= 182 and units.reads <= 214
 
 
 def test_a_hundred_events_to_two_hundred_endpoints_are_accepted_in_few_calls(world, counting):

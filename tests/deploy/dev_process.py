@@ -45,21 +45,6 @@ class Dev:
         self.ready = json.loads(self.ready_file.read_text())
         self.url, self.root_key = self.ready["url"], self.ready["rootKey"]
 
-    def descendants(self):
-        """Process ids, the nearest first."""
-        parents = live_processes()
-        family = [self.process.pid]
-        for member in family:
-            family += [pid for pid, parent in parents.items() if parent == member]
-        return family[1:]
-
     def files_left(self):
         made = [*self.temporary.iterdir(), *self.state.rglob("*.json"), self.ready_file]
         return [path for path in made if path.exists()]
-
-
-def live_processes():
-    """Each process id with its parent's, zombies aside."""
-    table = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,stat="], text=True)
-    rows = map(str.split, table.splitlines())
-    return {int(pid): int(parent) for pid, parent, state in rows if not state.startswith("Z")}

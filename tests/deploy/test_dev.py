@@ -11,8 +11,9 @@ from typer.testing import CliRunner
 from tenterhook_cli.local.emulator import Emulator
 from tenterhook_cli.local.running import Running, announce, announcement_path, running_stacks
 from tenterhook_cli.main import app
-from tests.deploy.dev_process import Dev, live_processes
+from tests.deploy.dev_process import Dev
 from tests.deploy.flow import assert_delivers, call, register
+from tests.support.processes import descendants, live_processes
 from tests.support.programs import require_program
 from tests.support.stack import eventually
 
@@ -48,7 +49,7 @@ def test_nothing_is_left_behind(tmp_path, monkeypatch, how):
         dev.wait_until_ready()
         monkeypatch.setenv("XDG_STATE_HOME", str(dev.state))
         assert running_stacks() == [Running(*dev.ready.values())]
-        started = set(dev.descendants())
+        started = set(descendants(dev.process.pid))
         assert len(started) >= 3
 
         dev.process.send_signal(how)
@@ -87,7 +88,7 @@ def test_users_aws_and_proxy_settings_are_ignored_and_a_dead_emulator_is_reporte
         dev.wait_until_ready()
         assert call(dev, "GET", "/v1/webhooks").status_code == 200
 
-        _keeper, server, *_ = dev.descendants()
+        _keeper, server, *_ = descendants(dev.process.pid)
         os.kill(server, signal.SIGKILL)
         assert dev.process.wait(60) == 1
     assert "the emulator stopped" in dev.output

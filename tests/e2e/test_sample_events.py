@@ -10,7 +10,11 @@ from tests.support.stack import CHECKOUT
 
 def test_every_sample_event_does_what_it_says(stack, receiver, team):
     unused, path = {file.stem: file for file in CHECKOUT.glob("events/*.json")}, receiver.path()
-    own = {"acme": team, "YOUR_KEY": stack.root_key, "https://example.com/hooks": receiver.url(path)}
+    own = {
+        "acme": team,
+        "YOUR_KEY": stack.root_key,
+        "https://example.com/hooks": receiver.url(path),
+    }
 
     def invoke(name):
         text = unused.pop(name).read_text()
@@ -34,6 +38,6 @@ def test_every_sample_event_does_what_it_says(stack, receiver, team):
     assert invoke("deliver") == {"batchItemFailures": []}
     assert receiver.wait_for(path, 3)[2].json()["eventId"] == "evt_1"
 
-    assert "deleted" in invoke("sweep-cleanup")
+    assert "removed" in invoke("sweep-cleanup")
     assert "overdue" in invoke("sweep-rescue")
     assert unused == {}

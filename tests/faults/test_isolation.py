@@ -35,15 +35,16 @@ def test_backlog_of_a_hanging_receiver_steps_aside_for_another_team(faulty):
     publish(faulty, "x", team="other")
     faulty.run()
     assert len(faulty.receiver.posts(other.url)) == 1
-    assert len(faulty.receiver.posts(hanging.url)) == 10 + 1, "the first batch, and one probe"
+    assert len(faulty.receiver.posts(hanging.url)) == 10, "the first batch"
     held = [row for row in faulty.records(Delivery) if row.reason == "circuit_open"]
-    assert [len(row.attempts) for row in held] == [0] * 189
+    assert [len(row.attempts) for row in held] == [0] * 190
 
 
 def test_timeout_of_an_earlier_attempt_lets_no_second_probe_out(faulty):
     def straggle(_post):
         """Meanwhile another worker opens the circuit, and a third takes the probe."""
         faulty.deliver(1)
+        faulty.clock.sleep(SECOND)
         faulty.deliver(1)
         return TIMEOUT
 

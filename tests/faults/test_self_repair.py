@@ -166,8 +166,8 @@ def test_unreadable_record_does_not_stop_the_cleanup(faulty):
 
 
 def test_one_teams_unreadable_record_holds_up_no_other_event_from_the_intake(faulty):
-    faulty.spoil(endpoint(faulty, team="other"))
     target = endpoint(faulty)
+    faulty.spoil(endpoint(faulty, team="other"))
     bodies = [json.dumps(event("x", "other")), json.dumps(event("a"))]
     faulty.aws.queues[INTAKE] += [Queued(body, 0) for body in bodies]
     faulty.run()

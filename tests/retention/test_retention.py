@@ -34,6 +34,11 @@ def delivered(world, *answers, **fields):
     return endpoint
 
 
+def since_last_post(world, endpoint):
+    """Settling goes on a little past a delivery's end, for its notices."""
+    return world.clock.now() - world.receiver.posts(endpoint["url"])[-1][0]
+
+
 def detail(world, endpoint):
     return world.root.request("GET", f"/v1/webhooks/{endpoint['id']}/events/event-1").status_code
 
@@ -51,7 +56,7 @@ def test_history_lasts_ninety_days_from_receipt_and_is_gone_two_days_later(world
 
 def test_attempts_last_from_their_deliverys_end_and_each_renews_the_event(world, wait):
     endpoint = delivered(world, 500, format="standard")
-    wait(90 * DAY - SECOND)
+    wait(90 * DAY - SECOND - since_last_post(world, endpoint))
     assert (len(world.root.attempts(endpoint)), detail(world, endpoint)) == (10, 200)
     assert len(world.root.deliveries(endpoint, status="failed")) == 1
     wait(2 * DAY)
@@ -64,7 +69,7 @@ def test_replay_renews_the_event_even_if_it_is_never_attempted(world, wait):
     wait(89 * DAY)
     world.root.replay(endpoint, "event-1")
     world.root.change(endpoint, disabled=True)
-    world.settle()
+    world.run()
     world.root.change(endpoint, disabled=False)
     wait(90 * DAY - SECOND)
     assert [one["status"] for one in world.root.deliveries(endpoint)] == ["cancelled"]
@@ -77,7 +82,7 @@ def test_replay_key_works_for_ninety_days_after_completion_and_then_delivers_aga
     endpoint = delivered(world, 200, 500, 500, 200, retrySchedule=[86_400, 86_400])
     world.root.replay(endpoint, "event-1", "first-key")
     world.settle()
-    wait(90 * DAY - SECOND)
+    wait(90 * DAY - SECOND - since_last_post(world, endpoint))
     world.root.replay(endpoint, "event-1", "first-key")
     world.settle()
     assert len(world.receiver.posts(endpoint["url"])) == 4

@@ -10,10 +10,12 @@ from tenterhook.model.deliveries import Attempt, Delivery, DeliveryId
 from tenterhook.model.endpoints import DisabledReason, Endpoint
 from tenterhook.model.events import TEST_TYPE
 from tenterhook.model.messages import Notice
-from tenterhook.model.time import HOUR, iso, iso_or_none
+from tenterhook.model.time import HOUR, SECOND, iso, iso_or_none
 from tenterhook.rules.ladder import is_gone
 
 NOTICES_AN_HOUR = 10
+#: Lets even a single worker put a backlog aside, and is no longer than the shortest wait.
+_BETWEEN_PROBES = SECOND
 
 Told = tuple[Endpoint, list[Notice]]
 
@@ -40,9 +42,10 @@ def observe(endpoint: Endpoint, seen: Sequence[Seen], answered: bool, now: int) 
         return _switch_off(endpoint, "gone", now)
 
     hangs = not answered and any(one.attempt.error == "timeout" for one in seen)
-    # A timeout leaves the lease to run out: it may be another worker's, whose probe is under way.
-    lease = endpoint.health.probing_until if hangs else 0
-    health = replace(endpoint.health, unresponsive=hangs, probing_until=lease)
+    # A lease that still runs is left alone: it may be another worker's, whose probe is under way.
+    lease = endpoint.health.probing_until
+    lease = lease if lease > now else now + _BETWEEN_PROBES
+    health = replace(endpoint.health, unresponsive=hangs, probing_until=lease if hangs else 0)
     announced = 0 < health.failing_since <= health.announced_at
     counted = [one for one in seen if one.delivery.type != TEST_TYPE]
     news = None

@@ -14,6 +14,7 @@ from tenterhook.model.record import Id, Record
 from tenterhook.store import layout
 from tenterhook.store.layout import KIND_OF, SHARDS, Item, from_item, id_of, position, stamp
 from tenterhook.store.table import Table
+from tenterhook.store.unreadable import sparing
 
 R = TypeVar("R", bound=Record)
 
@@ -89,7 +90,7 @@ def overdue(table: Table, now: int, most: int) -> list[Id[Delivery]]:
 def scan(table: Table, start: Sequence[str], most: int) -> tuple[list[Record], tuple[str, ...]]:
     """One page of the whole table, and where the next starts; nowhere, after the last."""
     reply, following = _scan(table, start, Limit=most)
-    return [from_item(item) for item in reply["Items"]], following
+    return sparing(lambda items: map(from_item, items), reply["Items"]), following
 
 
 def scan_team(

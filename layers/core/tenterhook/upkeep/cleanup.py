@@ -5,6 +5,7 @@ protects what pending deliveries need, and finds those whose very first message 
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ from tenterhook.rules import retention
 from tenterhook.services import Services
 from tenterhook.store import queries
 from tenterhook.store.changes import Batched, Expire, Extend
+from tenterhook.store.unreadable import sparing
 from tenterhook.upkeep.rescue import rescue
 
 #: A page is a megabyte at most, so a run reads for less than a cent.
@@ -34,7 +36,7 @@ def clean(
     for _ in range(pages):
         records, following = queries.scan(table, mark.position if mark else (), page_items)
         counts["scanned"] += len(records)
-        counts["removed"] += _tidy(services, records)
+        counts["removed"] += sum(sparing(partial(_tidy, services), records))
         mark = table.save(mark, replace(mark or Cleanup(id=CleanupId()), position=following))
         if not (mark and following) or services.clock.now() >= stop_by:
             break
@@ -42,7 +44,8 @@ def clean(
     return counts
 
 
-def _tidy(services: Services, records: Sequence[Record]) -> int:
+def _tidy(services: Services, records: Sequence[Record]) -> list[bool]:
+    """For each record that has expired, whether it was removed."""
     now, keep = services.clock.now(), services.settings.retention
     pending = [one for one in records if isinstance(one, Delivery) and one.status == "pending"]
     rescue(services, [one for one in pending if not one.overdue_at and one.id.at + GRACE < now])
@@ -61,7 +64,7 @@ def _tidy(services: Services, records: Sequence[Record]) -> int:
         else:
             changes.append(Expire(one))
     done = zip(changes, services.table.write(changes), strict=True)
-    return sum(written for change, written in done if isinstance(change, Expire))
+    return [written for change, written in done if isinstance(change, Expire)]
 
 
 def _written(record: Record, otherwise: int) -> int:

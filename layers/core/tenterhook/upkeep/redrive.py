@@ -11,6 +11,7 @@ from tenterhook.model.deliveries import Delivery, new_delivery
 from tenterhook.model.messages import Deliver, FanOut, Message, Recover, decode
 from tenterhook.publishing.launch import Planned, first_deliveries, note_missed, unlaunched
 from tenterhook.services import Services
+from tenterhook.store.unreadable import UNREADABLE
 from tenterhook.upkeep.rescue import abandon
 
 MOST_REDRIVES = 5
@@ -44,7 +45,7 @@ def _handle(services: Services, url: str, letter: Received, afresh: bool) -> str
     if redrives > MOST_REDRIVES:
         try:
             _give_up(services, message)
-        except (ValueError, msgspec.DecodeError) as error:
+        except UNREADABLE as error:
             log_fault(error)  # Its record is unreadable, which no further try would change.
         return _park(services, url, letter, f"It failed after {MOST_REDRIVES} redrives.")
     services.queues.send([replace(message, redrives=redrives)], LONGEST_DELAY * (redrives > 1))

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-import msgspec
 from msgspec.structs import replace
 
 from tenterhook.delivering import watch
 from tenterhook.delivering.steps import GRACE, Step, commit, ended
-from tenterhook.log import log_fault, logger
+from tenterhook.log import logger
 from tenterhook.model.deliveries import Delivery
 from tenterhook.model.messages import Deliver
 from tenterhook.model.record import Id, Record
@@ -17,6 +16,7 @@ from tenterhook.services import Services
 from tenterhook.store import queries
 from tenterhook.store.changes import Extend, Replace
 from tenterhook.store.table import Outcome
+from tenterhook.store.unreadable import sparing
 
 R = TypeVar("R", bound=Record)
 
@@ -39,15 +39,7 @@ def rescue_overdue(services: Services, stop_by: int) -> int:
 
 
 def _readable(services: Services, ids: Sequence[Id[R]]) -> list[R]:
-    """A record that this release cannot read must not hold up the others."""
-    try:
-        return list(services.table.get_many(ids).values())
-    except (ValueError, msgspec.DecodeError) as error:
-        if len(ids) == 1:
-            log_fault(error)
-            return []
-    half = len(ids) // 2
-    return _readable(services, ids[:half]) + _readable(services, ids[half:])
+    return sparing(lambda some: services.table.get_many(some).values(), ids)
 
 
 def rescue(services: Services, late: Sequence[Delivery]) -> None:

@@ -1,0 +1,42 @@
+"""Recovering 5,000 failed deliveries, with the background job killed on the way."""
+
+import random
+import time
+from collections import Counter
+
+from tests.faults.invariants import event
+from tests.support.stack import eventually
+
+DELIVERIES, KILLS = 5000, 2
+
+
+def run(rig, share):
+    receiver, ids = rig.receiver, [f"e{number}" for number in range(int(DELIVERIES * share))]
+    path = receiver.path(500)
+    endpoint = rig.root.endpoint("acme", receiver.url(path), format="standard", retrySchedule=[])
+    rig.shorten_visibility("Chore", 20)
+    rig.publish([event(id) for id in ids])
+    eventually(lambda: not rig.queued("Delivery"), 900)
+    failed, before = rig.root.deliveries(endpoint, status="failed"), len(receiver.requests(path))
+
+    receiver.script(path, 200)
+    url, started, kills = f"/v1/webhooks/{endpoint['id']}/recover", time.monotonic(), 0
+    job = rig.root.expect(202, "POST", url, {"since": "2020-01-01T00:00:00Z"})
+    for kill in range(1, KILLS + 1):
+        receiver.wait_for(path, before + len(ids) * kill // (KILLS + 2), timeout=900)
+        kills += rig.kill_one("Sweep", random.Random(0))
+    eventually(lambda: not rig.queued("Chore") and not rig.queued("Delivery"), 900)
+    seconds, progress = time.monotonic() - started, rig.root.get(f"{url}/{job['id']}")
+
+    arrived = Counter(one.headers["webhook-id"] for one in receiver.requests(path)[before:])
+    figures = {
+        "failed": len(failed),
+        "kills of the job": kills,
+        "status": progress["status"],
+        "replayed": progress["replayed"],
+        "arrived": len(arrived),
+        "duplicates": arrived.total() - len(arrived),
+        "seconds": round(seconds),
+    }
+    whole = len(failed) == progress["replayed"] == len(ids) and progress["status"] == "done"
+    return figures, whole and arrived == Counter(ids)
