@@ -1,4 +1,4 @@
-"""The two pages, held to the product."""
+"""The pages that show commands, held to the product."""
 
 import re
 
@@ -9,7 +9,7 @@ from tenterhook.model.time import SECOND
 from tenterhook_cli.local.packaging import read_template, source_template
 from tenterhook_cli.main import app
 from tenterhook_cli.operating.keyring import SETTLE_SECONDS
-from tests.cli.running import as_running_dev
+from tests.cli.running import as_running_dev, started
 from tests.support import manual
 from tests.support.stack import CHECKOUT
 
@@ -67,3 +67,16 @@ def test_every_log_line_is_described():
 def test_retiring_a_key_outwaits_the_cache_and_the_worker():
     worker = RESOURCES["DeliverFunction"]["Properties"]["Timeout"]
     assert CACHE_FOR / SECOND + worker <= SETTLE_SECONDS
+
+
+def test_readmes_first_webhook_is_verified_and_printed(make_stack, tmp_path):
+    steps = manual.script("README.md", "Your first webhook")
+    with (
+        as_running_dev(make_stack(), tmp_path),
+        started("listen", "--count", "1", XDG_STATE_HOME=str(tmp_path)) as listener,
+    ):
+        assert any(line.startswith("Listening") for line in listener.stdout)
+        manual.shell(steps, tmp_path, XDG_STATE_HOME=str(tmp_path))
+        assert listener.wait(60) == 0
+        printed = listener.stdout.read()
+    assert "verified, answered 200" in printed and "in_1" in printed

@@ -43,3 +43,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings(target)]
             assert anchor in slugs, f"{file}#{anchor}"
+
+
+def test_readme_repeats_the_current_bills():
+    bills = r"^\| [^|]+ \| (\$\d+\.\d\d) \|"
+    current = re.findall(bills, read("docs/figures.md"), re.MULTILINE)
+    assert re.findall(bills, read("README.md"), re.MULTILINE) == current[:3] != []
