@@ -14,8 +14,9 @@ from tenterhook.model.time import HOUR, SECOND, iso, iso_or_none
 from tenterhook.rules.ladder import is_gone
 
 NOTICES_AN_HOUR = 10
-#: Lets even a single worker put a backlog aside, and is no longer than the shortest wait.
-_BETWEEN_PROBES = SECOND
+#: The next probe waits a second for each timeout, up to this. Even a single worker can then put a
+#: backlog aside, while a lone delivery keeps its ladder.
+_LONGEST_REST = 4 * SECOND
 
 Told = tuple[Endpoint, list[Notice]]
 
@@ -44,7 +45,7 @@ def observe(endpoint: Endpoint, seen: Sequence[Seen], answered: bool, now: int) 
     hangs = not answered and any(one.attempt.error == "timeout" for one in seen)
     # A lease that still runs is left alone: it may be another worker's, whose probe is under way.
     lease = endpoint.health.probing_until
-    lease = lease if lease > now else now + _BETWEEN_PROBES
+    lease = lease if lease > now else now + min(len(seen) * SECOND, _LONGEST_REST)
     health = replace(endpoint.health, unresponsive=hangs, probing_until=lease if hangs else 0)
     announced = 0 < health.failing_since <= health.announced_at
     counted = [one for one in seen if one.delivery.type != TEST_TYPE]
