@@ -16,6 +16,8 @@ HORIZON = 2 * SECOND
 _LONGEST_HOLD = 15 * MINUTE
 #: Requests do not all take the same time to arrive, so they leave a little further apart.
 _MARGIN = 1.02
+#: A turn that is for now goes out only once it is booked, so the next one leaves room for that.
+_BOOKING = 150
 
 
 def woken(delivery: Delivery, now: int) -> Delivery:
@@ -54,7 +56,7 @@ def take_turns(
     for has_waited in waited:
         if next_send <= now + HORIZON and (has_waited or line_end <= now):
             turns.append(Turn(int(next_send), True))
-            next_send += gap
+            next_send = max(next_send, now + _BOOKING) + gap
         elif line_end + gap > now + _LONGEST_HOLD:
             turns.append(Turn(now + int(_LONGEST_HOLD * (1 - chance / 2)), False))
         else:
