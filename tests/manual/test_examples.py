@@ -1,4 +1,4 @@
-"""The examples of the pages on publishing and controls, run as a reader would."""
+"""The manual's examples of the API and the local stack, run as a reader would."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from tests.support.api import Api
-from tests.support.manual import blocks, shell
+from tests.support.manual import blocks, script, shell
 
 PUBLISHING, CONTROLS = "docs/publishing.md", "docs/controls.md"
 
@@ -17,6 +17,7 @@ def followed(make_stack, receiver, tmp_path_factory):
     """A stack with no catalog after every example, the receiver's path, and what was printed."""
     stack, path = make_stack(Catalogs=""), receiver.path()
     steps = [block.text for page in (PUBLISHING, CONTROLS) for block in blocks(page)]
+    steps += [script("docs/portal.md", "Sending a customer there")]
     steps += [f"python -c {shlex.quote(block.text)}\n" for block in blocks(PUBLISHING, "python")]
     printed = shell(
         "".join(steps),
@@ -44,3 +45,14 @@ def test_filtered_example_is_explained(followed):
         (fate,) = Api(http, stack.root_key).get("/v1/events/small", teamId="globex")["endpoints"]
     assert (fate["status"], fate["reason"]) == ("not_targeted", "filtered")
     assert '"matches":false' in printed
+
+
+def test_portal_example_gives_a_link(followed):
+    stack, _, printed = followed
+    assert f"{stack.url}/portal#token=" in printed
+
+
+def test_local_stack_starts_from_python(tmp_path):
+    (example,) = blocks("docs/deploying.md", "python")
+    url, _table = shell(f"python -c {shlex.quote(example.text)}", tmp_path).split()
+    assert url.startswith("http://127.0.0.1:")
