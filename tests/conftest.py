@@ -5,6 +5,7 @@ import trustme
 from hypothesis import HealthCheck, settings
 
 from tenterhook_cli.local.emulator import DUMMY_AWS_ENVIRONMENT
+from tests.support.api import unique
 from tests.support.receiver import Receiver
 from tests.support.stack import Stack, open_emulator
 from tests.support.world import World
@@ -76,6 +77,11 @@ def make_stack(emulator, ca):
 def stack(make_stack):
     """The stack that tests share. Each test keeps to teams of its own."""
     return make_stack()
+
+
+@pytest.fixture
+def team():
+    return unique("team")
 
 
 @pytest.fixture

@@ -1,31 +1,20 @@
 from contextlib import ExitStack
 
-import httpx
 import pytest
 
-from tests.support.api import Api, unique
+from tests.support.api import root_api
 
 
 @pytest.fixture(scope="session")
 def root_of():
     """Gives a stack's API, as its root key sees it."""
     with ExitStack() as clients:
-
-        def root(stack):
-            http = clients.enter_context(httpx.Client(base_url=stack.url, timeout=60))
-            return Api(http, stack.root_key)
-
-        yield root
+        yield lambda stack: clients.enter_context(root_api(stack))
 
 
 @pytest.fixture(scope="session")
 def api(stack, root_of):
     return root_of(stack)
-
-
-@pytest.fixture
-def team():
-    return unique("team")
 
 
 @pytest.fixture

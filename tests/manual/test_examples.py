@@ -3,10 +3,9 @@
 import json
 import shlex
 
-import httpx
 import pytest
 
-from tests.support.api import Api
+from tests.support.api import root_api
 from tests.support.manual import blocks, script, shell
 
 PUBLISHING, CONTROLS = "docs/publishing.md", "docs/controls.md"
@@ -41,8 +40,8 @@ def test_every_published_example_arrives(followed, receiver):
 
 def test_filtered_example_is_explained(followed):
     stack, _, printed = followed
-    with httpx.Client(base_url=stack.url) as http:
-        (fate,) = Api(http, stack.root_key).get("/v1/events/small", teamId="globex")["endpoints"]
+    with root_api(stack) as root:
+        (fate,) = root.get("/v1/events/small", teamId="globex")["endpoints"]
     assert (fate["status"], fate["reason"]) == ("not_targeted", "filtered")
     assert '"matches":false' in printed
 

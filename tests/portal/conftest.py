@@ -1,8 +1,7 @@
-import httpx
 import pytest
 
 from tests.portal.browser import Portal, chromium
-from tests.support.api import Api, unique
+from tests.support.api import root_api
 from tests.support.world import World
 
 
@@ -23,13 +22,8 @@ def portal(browser):
 
 @pytest.fixture(scope="module")
 def root(stack):
-    with httpx.Client(base_url=stack.url, trust_env=False, timeout=60) as http:
-        yield Api(http, stack.root_key)
-
-
-@pytest.fixture
-def team():
-    return unique("team")
+    with root_api(stack) as root:
+        yield root
 
 
 @pytest.fixture

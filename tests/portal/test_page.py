@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 from typing import get_args
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -16,7 +15,7 @@ from tenterhook.model.endpoints import DisabledReason
 from tenterhook.model.wire import ErrorCode
 from tenterhook.portal import colors
 from tests.portal.browser import link_for
-from tests.support.api import Api
+from tests.support.api import root_api
 from tests.support.receiver import Answer, Receiver
 from tests.support.stack import CHECKOUT
 
@@ -35,8 +34,8 @@ def host():
 def branded(make_stack, host):
     ancestors = f"https://app.example.com, {host.url('', 'localhost')}"
     stack = make_stack(PortalName=NAME, PortalColor="#ffe600", PortalFrameAncestors=ancestors)
-    with httpx.Client(base_url=stack.url, trust_env=False, timeout=60) as http:
-        yield Api(http, stack.root_key)
+    with root_api(stack) as root:
+        yield root
 
 
 def embed(portal, host, name, new_link):

@@ -9,12 +9,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import httpx
 import trustme
 
 from tenterhook.aws.clients import chunks
 from tenterhook_cli.local.emulator import embedded_emulator
-from tests.support.api import Api
+from tests.support.api import Api, root_api
 from tests.support.processes import descendants
 from tests.support.receiver import Receiver
 from tests.support.stack import Stack
@@ -73,5 +72,5 @@ def open_rig():
         python.chmod(0o700)
         with Receiver(ca) as receiver, embedded_emulator(function_python=str(python)) as emulator:
             stack = Stack(emulator, ca, TimeScale=10_000)
-            with httpx.Client(base_url=stack.url, trust_env=False, timeout=60) as http:
-                yield Rig(stack, Api(http, stack.root_key), receiver, Path(folder))
+            with root_api(stack) as root:
+                yield Rig(stack, root, receiver, Path(folder))

@@ -1,6 +1,7 @@
 """The API as tests call it: plain HTTP, with the status checked."""
 
 import uuid
+from contextlib import contextmanager
 
 import httpx
 
@@ -11,6 +12,13 @@ ALL_SCOPES = ["webhooks:read", "webhooks:write", "*:read"]
 
 def unique(prefix):
     return f"{prefix}-{uuid.uuid4().hex[:10]}"
+
+
+@contextmanager
+def root_api(stack):
+    """A deployed stack's API, as its root key sees it."""
+    with httpx.Client(base_url=stack.url, trust_env=False, timeout=60) as http:
+        yield Api(http, stack.root_key)
 
 
 class Api:
